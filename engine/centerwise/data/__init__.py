@@ -1,0 +1,1 @@
+"""Reading files, checking columns, risk groups and examples."""

@@ -1,0 +1,90 @@
+"""The checked patients that every analysis starts from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from centerwise.values import Result
+
+CENSORED, EVENT, COMPETING = 0, 1, 2
+
+
+class Exclusion(Result):
+    """Rows left out for one reason. A row counts under the first reason that applies."""
+
+    reason: str
+    rows: int
+
+
+class Flow(Result):
+    """From the rows of the file to the patients analyzed. The counts add up."""
+
+    rows: int
+    exclusions: tuple[Exclusion, ...]
+    patients: int
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A categorical variable: `labels[codes[i]]` is patient i's level. Every level occurs."""
+
+    codes: NDArray[np.int64]
+    labels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Index:
+    """The index of each patient, as it stands in the file. For a categorical one, the codes of `levels`."""
+
+    name: str
+    values: NDArray[np.float64]
+    levels: tuple[str, ...] | None = None
+    role: Literal["prognostic", "treatment"] = "prognostic"
+    higher_is_worse: bool = True
+    developed_here: bool = False
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """One entry a patient, in the order of the file.
+
+    Attributes
+    ----------
+    time, entry
+        A patient is at risk over (entry, time], or from time zero inclusive where `entry` is None.
+    status
+        CENSORED, EVENT or COMPETING.
+    columns
+        The covariates and any other column that was asked for, each float64 or categorical. Only
+        a column that was asked for as optional has missing values.
+    rows
+        Each patient's position in the table.
+    notes
+        What the user should know about how the data were read, in plain sentences.
+    """
+
+    time: NDArray[np.float64]
+    status: NDArray[np.int8]
+    entry: NDArray[np.float64] | None
+    center: Factor | None
+    index: Index | None
+    strata: Factor | None
+    covariates: tuple[str, ...]
+    columns: pd.DataFrame
+    rows: NDArray[np.int64]
+    flow: Flow
+    unit: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def event(self) -> NDArray[np.bool_]:
+        """Who had the event of interest."""
+        return self.status == EVENT
+
+    @property
+    def has_competing(self) -> bool:
+        """Whether hazard ratios are cause-specific."""
+        return bool((self.status == COMPETING).any())

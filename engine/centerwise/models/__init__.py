@@ -1,0 +1,1 @@
+"""Survival curves, Cox and frailty models."""

@@ -1,0 +1,1 @@
+"""Priors, the posterior of the variances, and the spread of effects over centers."""
