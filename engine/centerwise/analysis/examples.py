@@ -1,0 +1,28 @@
+"""The analysis that each example opens with."""
+
+from centerwise.analysis.specification import Specification
+
+
+def _example(
+    time: str, unit: str, event: str, value: str, center: str | None, index: str, cutpoint: float
+) -> dict[str, object]:
+    outcome = {"time": time, "unit": unit, "event": event, "event_values": (value,)}
+    return {
+        "cohort": {"outcome": outcome, "center": center, "index": {"column": index}},
+        "groups": {"cutpoints": (cutpoint,)},
+    }
+
+
+_OPENING = {
+    "bladder": _example("years", "years", "recurrence", "1", "center", "adverse_characteristics", 1),
+    "uneven": _example("years", "years", "recurrence", "1", "center", "risk_score", 50),
+    "lung": _example("time", "days", "status", "2", "inst", "ph.ecog", 2),
+    "pbc": _example("time", "days", "status", "2", None, "bili", 2),
+    "rotterdam": _example("rtime", "days", "recur", "1", None, "nodes", 1),
+    "gbsg": _example("rfstime", "days", "status", "1", None, "nodes", 4),
+}
+
+
+def example_specification(key: str) -> Specification:
+    """The specification for one of `data.examples.EXAMPLES`."""
+    return Specification.model_validate(_OPENING[key])

@@ -1,0 +1,14 @@
+"""Everything that the user has chosen for one study."""
+
+from centerwise.data.groups import GroupSpec
+from centerwise.data.specification import CohortSpec
+from centerwise.posterior.specification import CentersSpec
+from centerwise.values import Spec
+
+
+class Specification(Spec):
+    """One field for each page. The dashboard, the command line and the Python API all build this."""
+
+    cohort: CohortSpec | None = None
+    groups: GroupSpec = GroupSpec()
+    centers: CentersSpec = CentersSpec()
