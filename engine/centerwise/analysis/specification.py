@@ -2,6 +2,7 @@
 
 from centerwise.data.groups import GroupSpec
 from centerwise.data.specification import CohortSpec
+from centerwise.development.specification import DevelopmentSpec
 from centerwise.posterior.specification import CentersSpec
 from centerwise.values import Spec
 
@@ -12,3 +13,4 @@ class Specification(Spec):
     cohort: CohortSpec | None = None
     groups: GroupSpec = GroupSpec()
     centers: CentersSpec = CentersSpec()
+    development: DevelopmentSpec = DevelopmentSpec()

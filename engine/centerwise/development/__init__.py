@@ -1,0 +1,1 @@
+"""Developing a prognostic model, validating it and putting it to use."""
