@@ -1,0 +1,183 @@
+"""Multiple imputation by chained equations with predictive mean matching, and Rubin's rules."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import fdtrc, ndtri, stdtrit
+
+from centerwise.data.cohort import COMPETING, EVENT, Cohort
+from centerwise.errors import FitError
+from centerwise.kernels import matching
+from centerwise.kernels.cox import CUMULATIVE, Array, sweep
+from centerwise.models.cox import reweighted, risk_sets
+from centerwise.values import Estimate, Floats, Result
+
+SWEEPS = 5
+MOST_STRATUM_INDICATORS = 10
+
+
+def as_numbers(columns: pd.DataFrame) -> Array:
+    """A cohort's columns as one array (rows, columns): a category as its code, a missing value as NaN."""
+    values = np.empty(columns.shape)
+    for position, (_, column) in enumerate(columns.items()):
+        categorical = isinstance(column.dtype, pd.CategoricalDtype)
+        values[:, position] = column.cat.codes.where(column.notna()) if categorical else column
+    return values
+
+
+class Imputer:
+    """Draws completed copies of some of a cohort's columns. One serves many threads at once.
+
+    Each column is predicted from the others, from the event indicator and the Nelson-Aalen cumulative hazard
+    of each cause (White and Royston's approximation to the Cox model), from the stratum, and from a random
+    intercept for the center. Numbers enter as normal scores, so that neither units, skewness nor the form that
+    a predictor later takes in the model changes who is matched with whom.
+    """
+
+    def __init__(self, cohort: Cohort, names: Sequence[str]) -> None:
+        self.names = tuple(names)
+        columns = cohort.columns[list(names)]
+        self.values = as_numbers(columns)
+        gaps = np.isnan(self.values).sum(axis=0)
+        order = np.argsort(gaps, kind="stable")
+        self._incomplete = order[gaps[order] > 0]
+        self._missing = np.ascontiguousarray(np.isnan(self.values[:, self._incomplete]).T)
+
+        rows, strata = len(cohort.time), cohort.strata
+        few_strata = strata is not None and len(strata.labels) <= MOST_STRATUM_INDICATORS
+        cluster = cohort.center or (None if few_strata else strata)
+        self._cluster = np.array(cluster.codes if cluster else np.zeros(rows), dtype=np.int64)
+        self._causes = []
+        for cause in (EVENT, COMPETING) if cohort.has_competing else (EVENT,):
+            codes = strata.codes if strata else None
+            happened = cohort.status == cause
+            self._causes.append(
+                risk_sets(cohort.time, happened, ties="breslow", entry=cohort.entry, strata=codes)[0]
+            )
+        # The hazards come first. They are filled in by each draw, since they depend on the sample.
+        blocks = [np.zeros((rows, len(self._causes))), np.ones((rows, 1))]
+        blocks += [sets.event[:, None] for sets in self._causes]
+        if strata and few_strata:
+            blocks.append(_indicators(strata.codes.astype(np.float64)))
+        for j in order:
+            categorical = isinstance(columns.dtypes.iloc[j], pd.CategoricalDtype)
+            values = self.values[:, j]
+            binary = len(np.unique(values[~np.isnan(values)])) <= 2
+            blocks.append(_indicators(values) if categorical or binary else _normal_scores(values))
+        self._design = np.ascontiguousarray(np.hstack(blocks))
+        self._edges = np.cumsum([block.shape[1] for block in blocks])[-len(self._incomplete) - 1 :]
+
+    def draw(self, rng: np.random.Generator, weight: ArrayLike | None = None) -> Array:
+        """One completed copy of `values`: (rows, names), with categories as their codes.
+
+        `weight` says how many times each row is in the sample to learn from, as in a bootstrap. A row of
+        weight 0 is filled in too, but is no donor and shapes no regression.
+
+        Raises
+        ------
+        FitError
+            Naming a column that has no value in the sample.
+        """
+        completed = self.values.copy()
+        if not len(self._incomplete):
+            return completed
+        rows = len(completed)
+        counts = np.ones(rows) if weight is None else np.array(weight, dtype=np.float64)
+        sample = np.repeat(np.arange(rows), counts.astype(np.int64))
+        for j in self._incomplete[self._missing[:, sample].all(axis=1)]:
+            raise FitError(f"“{self.names[j]}” has no observed value to impute from. Leave it out.")
+        design = self._design.copy()
+        for position, sets in enumerate(self._causes):
+            cumulative = sweep(reweighted(sets, counts), counts)[1][:, CUMULATIVE]
+            hazard = cumulative[sets.exit] - cumulative[sets.entry]
+            design[:, position] = (hazard - hazard[sample].mean()) / (hazard[sample].std() or 1.0)
+        sweeps = SWEEPS if len(self._incomplete) > 1 else 1
+        source = matching.chain(design, self._edges, self._missing, sample, self._cluster, sweeps, rng)
+        completed[:, self._incomplete] = self.values[source.T, self._incomplete]
+        return completed
+
+
+def impute(cohort: Cohort, names: Sequence[str], imputations: int, seed: int = 0) -> list[pd.DataFrame]:
+    """Completed copies of the named columns, each with the types of `cohort.columns`."""
+    imputer = Imputer(cohort, names)
+    tables = []
+    for rng in np.random.default_rng(seed).spawn(imputations):
+        table = pd.DataFrame(imputer.draw(rng), columns=list(names), index=cohort.columns.index)
+        for name, kind in cohort.columns.dtypes[list(names)].items():
+            if isinstance(kind, pd.CategoricalDtype):
+                table[name] = pd.Categorical.from_codes(table[name].astype(np.int64), dtype=kind)
+        tables.append(table)
+    return tables
+
+
+def _normal_scores(values: Array) -> Array:
+    ranks = pd.Series(values).rank()
+    return np.nan_to_num(ndtri((ranks.to_numpy() - 0.5) / ranks.count()))[:, None]
+
+
+def _indicators(values: Array) -> Array:
+    """An indicator for each level but the rarest, the commonest first. There is always at least one column."""
+    levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if len(levels) < 2:
+        return np.zeros((len(values), 1))
+    return (values[:, None] == levels[np.argsort(-counts, kind="stable")[:-1]]).astype(np.float64)
+
+
+class Pooled(Result):
+    """Estimates from several imputations, combined by Rubin's rules."""
+
+    coefficients: Floats
+    within: Floats
+    between: Floats
+    imputations: int
+
+    @property
+    def covariance(self) -> Array:
+        """The total covariance."""
+        return self.within + (1 + 1 / self.imputations) * self.between
+
+    @property
+    def se(self) -> Array:
+        """Total standard errors."""
+        return np.sqrt(np.diag(self.covariance))
+
+    @property
+    def missing_information(self) -> Array:
+        """The share of each variance that is due to the missing values."""
+        return 1 - np.diag(self.within) / np.diag(self.covariance)
+
+    @property
+    def df(self) -> Array:
+        """Rubin's degrees of freedom, for estimates that are normal when nothing is missing."""
+        return max(self.imputations - 1, 1) / np.maximum(self.missing_information, 1e-6) ** 2
+
+    def estimate(self, term: int) -> Estimate:
+        """A coefficient with its t interval."""
+        value, half = self.coefficients[term], stdtrit(self.df[term], 0.975) * self.se[term]
+        return Estimate(value=value, interval=(value - half, value + half))
+
+    def p_value(self, terms: Sequence[int] | NDArray[np.int64]) -> float:
+        """The Wald test that some coefficients are all zero: Li, Raghunathan and Rubin's D1."""
+        k, block = len(terms), np.ix_(terms, terms)
+        beta, precision = self.coefficients[list(terms)], np.linalg.inv(self.within[block])
+        increase = max((1 + 1 / self.imputations) * np.trace(self.between[block] @ precision) / k, 1e-6)
+        t = k * max(self.imputations - 1, 1)
+        if t > 4 and k > 1:
+            df = 4 + (t - 4) * (1 + (1 - 2 / t) / increase) ** 2
+        else:
+            df = t * (1 + 1 / k) * (1 + 1 / increase) ** 2 / 2
+        return float(fdtrc(k, df, beta @ precision @ beta / (k * (1 + increase))))
+
+
+def rubin(estimates: ArrayLike, covariances: ArrayLike) -> Pooled:
+    """Pool estimates (imputations, p) with their covariances (imputations, p, p)."""
+    values = np.asarray(estimates, dtype=np.float64)
+    spread = values - values.mean(axis=0)
+    return Pooled(
+        coefficients=values.mean(axis=0),
+        within=np.mean(np.asarray(covariances), axis=0),
+        between=spread.T @ spread / max(len(values) - 1, 1),
+        imputations=len(values),
+    )

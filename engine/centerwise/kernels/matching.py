@@ -1,0 +1,195 @@
+"""Chained equations with predictive mean matching."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from centerwise.kernels import compiled
+from centerwise.kernels.cox import Array, cholesky, solve
+
+Rows = NDArray[np.int64]
+
+DONORS = 5  # a missing value is copied from one of this many nearest patients
+
+
+@compiled
+def _regress(gram: Array, cross: Array) -> tuple[Array, Array]:
+    """Coefficients and the factor of their precision, under a normal prior worth one patient.
+
+    The prior keeps a column that is collinear or constant among the donors from wrecking the draw.
+    """
+    factor = gram.copy()
+    for a in range(len(factor)):
+        factor[a, a] += 1.0
+    cholesky(factor, 0.0)
+    return solve(factor, cross), factor
+
+
+@compiled
+def predicted_means(
+    z: Array, used: Rows, target: int, donors: Rows, takers: Rows, cluster: Rows, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Regress column `target` on the columns `used`, with a normal intercept for each cluster.
+
+    Donors are predicted from the estimates and takers from a draw of the posterior, which is what carries
+    the uncertainty of the regression into the imputations. The intercepts' variance is a moment estimate.
+    """
+    n, p, clusters = len(donors), len(used), cluster.max() + 1
+    x, y = np.empty((n, p)), np.empty(n)
+    sums, totals, sizes = np.zeros((clusters, p)), np.zeros(clusters), np.zeros(clusters)
+    squares = 0.0
+    for i in range(n):
+        row, c = donors[i], cluster[donors[i]]
+        for a in range(p):
+            x[i, a] = z[row, used[a]]
+        if clusters > 1:
+            for a in range(p):
+                sums[c, a] += x[i, a]
+        y[i] = z[row, target]
+        totals[c] += y[i]
+        sizes[c] += 1.0
+        squares += y[i] * y[i]
+    gram, cross = x.T @ x, y @ x
+    beta, factor = _regress(gram, cross)
+
+    ratio = 0.0  # the intercepts' variance over the residual variance
+    if clusters > 1:
+        explained = sums @ beta
+        residual, between, seen, crowding = squares - beta @ cross, 0.0, 0, 0.0
+        for c in range(clusters):
+            if sizes[c]:
+                between += (totals[c] - explained[c]) ** 2 / sizes[c]
+                seen += 1
+                crowding += sizes[c] ** 2 / n
+        if seen > 1 and n > seen + p:
+            within = max(residual - between, 1e-6 * residual + 1e-12) / (n - seen - p + 1)
+            ratio = max(between / within - (seen - 1), 0.0) / (n - crowding)
+    if ratio > 0.0:
+        for c in range(clusters):
+            share = ratio / (1.0 + ratio * sizes[c])
+            squares -= share * totals[c] ** 2
+            for a in range(p):
+                cross[a] -= share * sums[c, a] * totals[c]
+                for b in range(a + 1):
+                    gram[a, b] -= share * sums[c, a] * sums[c, b]
+        beta, factor = _regress(gram, cross)
+
+    chi_square = 0.0
+    while chi_square == 0.0:
+        chi_square = 2.0 * rng.standard_gamma(max(n - p, 1) / 2.0)
+    sigma = np.sqrt(max(squares - beta @ cross, 0.0) / chi_square)
+    # With precision L L' and e standard normal, (L L')⁻¹ L e has the covariance of the posterior.
+    noise = np.zeros(p)
+    for a in range(p):
+        e = sigma * rng.standard_normal()
+        for b in range(a, p):
+            noise[b] += factor[b, a] * e
+    drawn = solve(factor, noise)
+    for a in range(p):
+        drawn[a] += beta[a]
+
+    intercept, drawn_intercept = np.zeros(clusters), np.zeros(clusters)
+    if ratio > 0.0:
+        explained, drawn_explained = sums @ beta, sums @ drawn
+        for c in range(clusters):
+            share = ratio / (1.0 + ratio * sizes[c])
+            intercept[c] = share * (totals[c] - explained[c])
+            drawn_intercept[c] = share * (totals[c] - drawn_explained[c])
+            drawn_intercept[c] += sigma * np.sqrt(share) * rng.standard_normal()
+    offered, wanted = x @ beta, np.empty(len(takers))
+    for i in range(n):
+        offered[i] += intercept[cluster[donors[i]]]
+    for i in range(len(takers)):
+        value = drawn_intercept[cluster[takers[i]]]
+        for a in range(p):
+            value += z[takers[i], used[a]] * drawn[a]
+        wanted[i] = value
+    return offered, wanted
+
+
+@compiled
+def match(offered: Array, wanted: Array, rng: np.random.Generator) -> Rows:
+    """For each wanted value, the position of one of the nearest offered values, at random."""
+    n = len(offered)
+    order = np.argsort(offered)
+    ranked, first, size = np.empty(n), np.empty(n, np.int64), np.zeros(n, np.int64)
+    for i in range(n):
+        ranked[i] = offered[order[i]]
+        first[i] = first[i - 1] if i and ranked[i] - ranked[i - 1] < 1e-12 else i
+        size[first[i]] += 1
+    chosen = np.empty(len(wanted), np.int64)
+    for i in range(len(wanted)):
+        value, below, above = wanted[i], -1, n
+        while above - below > 1:
+            middle = (above + below) >> 1
+            if ranked[middle] < value:
+                below = middle
+            else:
+                above = middle
+        pick = 0
+        for _ in range(1 + int(rng.random() * min(DONORS, n))):
+            if above == n or (below >= 0 and value - ranked[below] <= ranked[above] - value):
+                pick, below = below, below - 1
+            else:
+                pick, above = above, above + 1
+        # Equally near donors take turns, or a few of them would stand for a whole block of like patients.
+        pick = first[pick]
+        if size[pick] > 1:
+            pick += int(rng.random() * size[pick])
+        chosen[i] = order[pick]
+    return chosen
+
+
+@compiled
+def chain(
+    z: Array,
+    edges: Rows,
+    missing: NDArray[np.bool_],
+    sample: Rows,
+    cluster: Rows,
+    sweeps: int,
+    rng: np.random.Generator,
+) -> Rows:
+    """Fill `z` (rows, columns) in place, and return the row that each value came from: (variables, rows).
+
+    Complete columns come first. Incomplete variable j holds columns `edges[j]` to `edges[j + 1]`: one for a
+    number, and an indicator for each level but the last of a category. Levels are imputed as nested yes-or-no
+    questions, so no order is forced on them. `sample` lists the rows to learn from, which may repeat, and must
+    hold an observed value of each variable. The first sweep uses only what is already filled in, so under a
+    monotone pattern the chain starts at its target.
+    """
+    variables, rows = missing.shape
+    source = np.empty((variables, rows), np.int64)
+    donors, takers, used = np.empty(len(sample), np.int64), np.empty(rows, np.int64), np.arange(z.shape[1])
+    for sweep in range(sweeps):
+        for j in range(variables):
+            start, stop = edges[j], edges[j + 1]
+            p = z.shape[1] - (stop - start) if sweep else start
+            for a in range(p):
+                used[a] = a if a < start else a + stop - start
+            n = m = 0
+            for row in sample:
+                if not missing[j, row]:
+                    donors[n], n = row, n + 1
+            for row in range(rows):
+                source[j, row] = row
+                if missing[j, row]:
+                    takers[m], m = row, m + 1
+            for target in range(start, stop):
+                offered, wanted = predicted_means(z, used[:p], target, donors[:n], takers[:m], cluster, rng)
+                chosen = match(offered, wanted, rng)
+                left = 0
+                for i in range(m):
+                    row, donor = takers[i], donors[chosen[i]]
+                    source[j, row] = donor
+                    for a in range(target, stop):
+                        z[row, a] = z[donor, a]
+                    if z[donor, target] == 0.0:
+                        takers[left], left = row, left + 1
+                m, left = left, 0
+                if m == 0:
+                    break
+                for i in range(n):
+                    if z[donors[i], target] == 0.0:
+                        donors[left], left = donors[i], left + 1
+                n = left
+    return source
