@@ -32,8 +32,8 @@ class Imputer:
 
     Each column is predicted from the others, from the event indicator and the Nelson-Aalen cumulative hazard
     of each cause (White and Royston's approximation to the Cox model), from the stratum, and from a random
-    intercept for the center. Numbers enter as normal scores, so that neither units, skewness nor the form that
-    a predictor later takes in the model changes who is matched with whom.
+    intercept for the center. Numbers enter as normal scores, so that neither units, skewness nor the form
+    that a predictor later takes in the model changes who is matched with whom.
     """
 
     def __init__(self, cohort: Cohort, names: Sequence[str]) -> None:
@@ -60,12 +60,12 @@ class Imputer:
         blocks = [np.zeros((rows, len(self._causes))), np.ones((rows, 1))]
         blocks += [sets.event[:, None] for sets in self._causes]
         if strata and few_strata:
-            blocks.append(_indicators(strata.codes.astype(np.float64)))
+            blocks.append(indicators(strata.codes.astype(np.float64)))
         for j in order:
             categorical = isinstance(columns.dtypes.iloc[j], pd.CategoricalDtype)
             values = self.values[:, j]
             binary = len(np.unique(values[~np.isnan(values)])) <= 2
-            blocks.append(_indicators(values) if categorical or binary else _normal_scores(values))
+            blocks.append(indicators(values) if categorical or binary else _normal_scores(values))
         self._design = np.ascontiguousarray(np.hstack(blocks))
         self._edges = np.cumsum([block.shape[1] for block in blocks])[-len(self._incomplete) - 1 :]
 
@@ -117,7 +117,7 @@ def _normal_scores(values: Array) -> Array:
     return np.nan_to_num(ndtri((ranks.to_numpy() - 0.5) / ranks.count()))[:, None]
 
 
-def _indicators(values: Array) -> Array:
+def indicators(values: Array) -> Array:
     """An indicator for each level but the rarest, the commonest first. There is always at least one column."""
     levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if len(levels) < 2:

@@ -153,9 +153,9 @@ def chain(
 
     Complete columns come first. Incomplete variable j holds columns `edges[j]` to `edges[j + 1]`: one for a
     number, and an indicator for each level but the last of a category. Levels are imputed as nested yes-or-no
-    questions, so no order is forced on them. `sample` lists the rows to learn from, which may repeat, and must
-    hold an observed value of each variable. The first sweep uses only what is already filled in, so under a
-    monotone pattern the chain starts at its target.
+    questions, so no order is forced on them. `sample` lists the rows to learn from, which may repeat, and
+    must hold an observed value of each variable. The first sweep uses only what is already filled in, so
+    under a monotone pattern the chain starts at its target.
     """
     variables, rows = missing.shape
     source = np.empty((variables, rows), np.int64)
