@@ -1,0 +1,119 @@
+"""Counting concordant pairs in O(n log n).
+
+A pair is comparable when one patient has the event while the other is at risk and does not have it at
+that same time. It is concordant when the one with the event has the higher score. Walking back through
+time, patients join the risk set at their exit and leave it at their entry, and each event asks a binary
+indexed tree how much of the risk set ranks below it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from centerwise.kernels import compiled
+from centerwise.kernels.cox import Array
+
+Indices = NDArray[np.int64]
+
+LEAVE, ASK, JOIN = -1, 0, 1
+CONCORDANT, DISCORDANT, TIED, AS_EVENT = 0, 1, 2, 3
+
+
+class Pairs(NamedTuple):
+    """Who can be compared with whom: patients of one group only. Build it with `FollowUp.pairs`."""
+
+    row: Indices  # (steps,) in order of group, then of time
+    action: NDArray[np.int8]  # (steps,) LEAVE, ASK or JOIN
+    steps: Indices  # (groups + 1,) where each group's steps begin
+    group: Indices  # (rows,)
+    sizes: Indices  # (groups,)
+
+
+@compiled
+def ranks(pairs: Pairs, score: Array, order: Indices) -> Indices:
+    """Each row's rank within its group, from 0, given `order = np.argsort(score)`. Ties share a rank."""
+    rank = np.empty(len(order), np.int64)
+    latest, last = np.full(len(pairs.sizes), -1), np.full(len(pairs.sizes), np.nan)
+    for row in order:
+        group = pairs.group[row]
+        latest[group] += score[row] != last[group]
+        last[group], rank[row] = score[row], latest[group]
+    return rank
+
+
+@compiled
+def _add(tree: Array, size: int, rank: int, amount: float) -> None:
+    while rank < size:
+        tree[np.uint64(rank)] += amount
+        rank |= rank + 1
+
+
+@compiled
+def _below(tree: Array, rank: int) -> float:
+    total = 0.0
+    while rank > 0:
+        total += tree[np.uint64(rank - 1)]
+        rank &= rank - 1
+    return total
+
+
+@compiled
+def concordance(pairs: Pairs, rank: Indices, weight: Array) -> float:
+    """Harrell's C alone, each row counted `weight` times. NaN where no pair is comparable."""
+    tree, equal = np.empty(len(rank)), np.empty(len(rank))
+    agreeing = comparable = 0.0
+    for group in range(len(pairs.sizes)):
+        size, total = pairs.sizes[group], 0.0
+        for position in range(size):
+            tree[position] = equal[position] = 0.0
+        for step in range(pairs.steps[group + 1] - 1, pairs.steps[group] - 1, -1):
+            row = pairs.row[step]
+            amount, place = weight[row], rank[row]
+            if amount == 0.0:
+                continue
+            if pairs.action[step] == ASK:
+                agreeing += amount * (_below(tree, place) + equal[place] / 2)
+                comparable += amount * total
+            else:
+                amount *= pairs.action[step]
+                _add(tree, size, place, amount)
+                equal[place] += amount
+                total += amount
+    return agreeing / comparable
+
+
+@compiled
+def count_pairs(pairs: Pairs, rank: Indices, as_event: Array, as_other: Array) -> Array:
+    """The weight of the pairs that each row belongs to: (rows, 4).
+
+    A pair weighs `as_event` of the row with the event times `as_other` of the other. The columns are
+    CONCORDANT, DISCORDANT, TIED on the score, and of all three those in which the row is the event.
+    """
+    counts = np.zeros((len(rank), 4))
+    tree, equal = np.empty(len(rank)), np.empty(len(rank))
+    for group in range(len(pairs.sizes)):
+        size, first, stop = pairs.sizes[group], pairs.steps[group], pairs.steps[group + 1]
+        # Backward, events count the risk set. Forward, with the roles swapped, its members count the events.
+        for forward in range(2):
+            total = 0.0
+            for position in range(size):
+                tree[position] = equal[position] = 0.0
+            for offset in range(stop - first):
+                step = first + offset if forward else stop - 1 - offset
+                row, action = pairs.row[step], pairs.action[step]
+                amount, place = as_event[row] if action == ASK else action * as_other[row], rank[row]
+                if amount == 0.0:
+                    continue
+                if (action == ASK) == (forward == 1):
+                    _add(tree, size, place, amount)
+                    equal[place] += amount
+                    total += amount
+                else:
+                    below = _below(tree, place)
+                    counts[row, DISCORDANT if forward else CONCORDANT] += amount * below
+                    counts[row, CONCORDANT if forward else DISCORDANT] += amount * (total - below - equal[place])
+                    counts[row, TIED] += amount * equal[place]
+                    if not forward:
+                        counts[row, AS_EVENT] = amount * total
+    return counts

@@ -1,0 +1,1 @@
+"""Discrimination and calibration, overall and center by center."""

@@ -1,0 +1,154 @@
+"""Random-effects pooling of a measure over centers: y ~ N(mean, v + tau²) on a suitable scale."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import chdtrc, expit, ndtr, stdtrit
+
+from centerwise.kernels.cox import Array
+from centerwise.values import Z95, Estimate, Interval, Result
+
+Scale = Literal["identity", "log", "logit"]
+
+PRIOR_SCALE = 0.5
+"""Of the half-normal prior on tau. On each scale, a tau this large is gross heterogeneity."""
+
+FEWEST_FOR_PREDICTION = 3
+
+
+class Pooled(Result):
+    """A measure over centers. `mean`, `se` and `tau` are on `scale`, the rest on the measure's own.
+
+    Attributes
+    ----------
+    tau
+        The standard deviation of the true values between centers, by REML.
+    prediction
+        Where the true value at a new center lies, with probability 95%. None below three centers.
+    q
+        Cochran's statistic, on `centers` - 1 degrees of freedom.
+    """
+
+    centers: int
+    scale: Scale
+    estimate: Estimate
+    prediction: Interval | None
+    mean: float
+    se: float
+    tau: float
+    i_squared: float
+    q: float
+
+    @property
+    def p(self) -> float:
+        """Of the test that all centers share one true value."""
+        return float(chdtrc(self.centers - 1, self.q))
+
+
+def untransformed(values: Array, scale: Scale) -> Array:
+    """From the scale of pooling back to the measure's own."""
+    if scale == "identity":
+        return values
+    return expit(values) if scale == "logit" else np.exp(np.minimum(values, 700))
+
+
+@dataclass(frozen=True)
+class RandomEffects:
+    """The REML fit to at least two centers' values `y` and sampling variances `v`."""
+
+    y: Array
+    v: Array
+    mean: float
+    se: float
+    tau2: float
+
+    @classmethod
+    def fit(cls, y: Array, v: Array) -> "RandomEffects":
+        """As `metafor::rma(method = "REML")`."""
+
+        def score(tau2: float) -> float:
+            w = 1 / (v + tau2)
+            total = w.sum()
+            weighted = w * (y - w @ y / total)
+            return weighted @ weighted + w @ w / total - total
+
+        tau2 = 0.0
+        if score(0.0) > 0:
+            upper = float(np.median(v))
+            while score(upper) > 0:
+                upper *= 8
+            tau2 = brentq(score, 0.0, upper, xtol=1e-12, rtol=1e-8)
+        w = 1 / (v + tau2)
+        return cls(y, v, w @ y / w.sum(), w.sum() ** -0.5, tau2)
+
+    @classmethod
+    def iterate(cls, linearize: Callable[[Array], tuple[Array, Array]], start: Array) -> "RandomEffects":
+        """Penalized quasi-likelihood: `linearize` gives working values and variances at the centers' effects.
+
+        A center's weight then follows its shrunken effect and not its own noisy estimate.
+        """
+        effects = start
+        for _ in range(12):
+            fit = cls.fit(*linearize(effects))
+            step = np.clip(fit.shrunken - effects, -1, 1)
+            if np.abs(step).max() < 0.02 * fit.se + 0.02 * np.sqrt(fit.tau2):
+                break
+            effects = effects + step
+        return fit
+
+    @property
+    def shrunken(self) -> Array:
+        """Each center's best linear unbiased prediction."""
+        return self.mean + self.tau2 / (self.tau2 + self.v) * (self.y - self.mean)
+
+    def plug_in(self, scale: Scale) -> Pooled:
+        """The textbook intervals, which take tau as known: Wald's, and t on k - 2 for a new center."""
+        sides = np.array([-1.0, 1.0])
+        reach = stdtrit(max(len(self.y) - 2, 1), 0.975) * np.sqrt(self.tau2 + self.se**2)
+        return self._pooled(scale, self.mean + sides * Z95 * self.se, self.mean + sides * reach)
+
+    def averaged(self, scale: Scale) -> Pooled:
+        """Intervals that average over the posterior of tau, so that an estimate of zero is not taken as fact."""
+        low, high = 0.0, 6 * PRIOR_SCALE + 3 * np.sqrt(self.tau2)
+        for _ in range(3):  # each round narrows the grid to where the posterior lies
+            step = (high - low) / 32
+            tau = low + step * (np.arange(32) + 0.5)
+            w = 1 / (self.v + tau[:, None] ** 2)
+            total = w.sum(axis=1)
+            mean = w @ self.y / total
+            misfit = (w * (self.y - mean[:, None]) ** 2 - np.log(w)).sum(axis=1)
+            log_density = -(misfit + np.log(total) + (tau / PRIOR_SCALE) ** 2) / 2
+            kept = tau[log_density > log_density.max() - 12]
+            low, high = max(kept[0] - step, 0), kept[-1] + step
+        mass = np.exp(log_density - log_density.max())
+        mass /= mass.sum()
+        return self._pooled(
+            scale, _central(mass, mean, total**-0.5), _central(mass, mean, np.sqrt(tau**2 + 1 / total))
+        )
+
+    def _pooled(self, scale: Scale, interval: Array, prediction: Array) -> Pooled:
+        centers, w = len(self.y), 1 / self.v
+        typical = (centers - 1) / (w.sum() - w @ w / w.sum())
+        value, *ends = untransformed(np.array([self.mean, *interval, *prediction]), scale)
+        return Pooled(
+            centers=centers,
+            scale=scale,
+            estimate=Estimate(value=value, interval=(ends[0], ends[1])),
+            prediction=(ends[2], ends[3]) if centers >= FEWEST_FOR_PREDICTION else None,
+            mean=self.mean,
+            se=self.se,
+            tau=np.sqrt(self.tau2),
+            i_squared=self.tau2 / (self.tau2 + typical),
+            q=w @ (self.y - w @ self.y / w.sum()) ** 2,
+        )
+
+
+def _central(mass: Array, mean: Array, sd: Array) -> Array:
+    """The central 95% of a mixture of normal distributions."""
+    low, high = (mean - 3 * sd).min(), (mean + 3 * sd).max()
+    return np.array(
+        [brentq(lambda x, p: mass @ ndtr((x - mean) / sd) - p, low, high, (p,), 1e-7) for p in (0.025, 0.975)]
+    )
