@@ -1,0 +1,214 @@
+"""From a fit that holds its patients to a model that holds none."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from centerwise.data.cohort import COMPETING, Cohort
+from centerwise.development.disclosure import FEWEST, FEWEST_AT_RISK, histogram, outer_range, released
+from centerwise.development.fitted import Completed, Fitted
+from centerwise.development.imputation import rubin
+from centerwise.development.model import Baseline, Cause, Centers, Model, Predictor
+from centerwise.development.terms import Array, Categorical, Interaction, Numeric, Terms
+from centerwise.development.timeline import grid_times, round_times
+from centerwise.formatting import plain
+from centerwise.kernels import cox as kernel
+from centerwise.kernels.cox import RiskSets
+from centerwise.models.cox import risk_sets
+
+MOST_CHOICES = 5
+COMPETING_PRIOR_SD = 0.5
+
+Steps = tuple[Array, Array, Array]
+"""For each slot: the step of the baseline hazard, its gradient (slots, coefficients) and its variance."""
+
+
+def freeze(
+    fitted: Fitted, *, outcome: str = "the event", strata: str = "stratum", c_index: float | None = None
+) -> Model:
+    """The model to use and to share. `outcome` names the event, and `strata` the column of the strata."""
+    cohort = fitted.cohort
+    codes = cohort.strata.codes if cohort.strata else np.zeros(len(cohort.time), dtype=np.int64)
+    ends = np.array([_follow_up(cohort.time[codes == code]) for code in range(codes.max() + 1)])
+    end = ends.max() or max(cohort.time.max(), fitted.horizon)
+    grid = grid_times(end, cohort.unit, fitted.horizon)
+    if (cohort.time == end).sum() >= FEWEST_AT_RISK and end not in grid:
+        grid = np.append(grid, end)  # follow-up closed on a date that is no one patient's
+    landmarks = np.union1d(round_times(end, cohort.unit, 15), grid[grid == fitted.horizon])
+
+    coefficients = fitted.estimates.coefficients * fitted.shrinkage
+    steps = [_event_steps(fitted, completed, coefficients) for completed in fitted.completed]
+    log_time = fitted.log_time.at(fitted.times) if fitted.log_time else np.zeros(len(fitted.times))
+    baselines = _baselines(fitted.sets, fitted.times, steps, log_time, grid, ends)
+    design = np.mean([completed.design for completed in fitted.completed], axis=0)
+    edges, counts = histogram(design @ coefficients[: design.shape[1]])
+    return Model(
+        outcome=outcome,
+        unit=cohort.unit,
+        patients=len(cohort.time),
+        events=cohort.event.sum(),
+        imputations=len(fitted.completed) if len(fitted.completed) > 1 else 0,
+        shrinkage=fitted.shrinkage,
+        c_index=c_index,
+        predictors=tuple(
+            _predictor(cohort.columns[name].dropna(), fitted.terms) for name in fitted.terms.columns
+        ),
+        strata=cohort.strata
+        and Predictor(
+            name=strata,
+            levels=cohort.strata.labels,
+            typical=cohort.strata.labels[np.bincount(codes).argmax()],
+        ),
+        treatment=fitted.treatment,
+        terms=fitted.terms,
+        log_time=fitted.log_time,
+        horizon=min(fitted.horizon, landmarks[-1]),
+        times=np.sort(grid),
+        landmarks=tuple(landmarks),
+        event=Cause(coefficients=coefficients, covariance=fitted.estimates.covariance, baselines=baselines),
+        competing=_competing(fitted, grid, ends) if cohort.has_competing else None,
+        centers=_centers(fitted),
+        score_edges=edges,
+        score_counts=counts,
+    )
+
+
+def _follow_up(time: Array) -> float:
+    """The last time that FEWEST_AT_RISK patients reach."""
+    return float(np.sort(time)[-FEWEST_AT_RISK]) if len(time) >= FEWEST_AT_RISK else 0.0
+
+
+def _event_steps(fitted: Fitted, completed: Completed, coefficients: Array) -> Steps:
+    if fitted.log_time:
+        from centerwise.development.log_time import hazard_steps
+
+        g, positions = fitted.log_time.at(fitted.times), fitted.log_time.positions
+        return hazard_steps(fitted.sets, g, completed.design, positions, coefficients)
+    predictor = completed.design @ coefficients
+    if fitted.estimates.frailty and fitted.cohort.center:
+        predictor += fitted.estimates.frailty.effects[fitted.cohort.center.codes]
+    return _steps(fitted.sets, completed.design, predictor)
+
+
+def _steps(sets: RiskSets, design: Array, predictor: Array) -> Steps:
+    """Breslow's estimator, or with Efron's ties its counterpart, as R's `survfit` has them."""
+    _, risk, table, _ = kernel.likelihood(sets, predictor)
+    at_risk, dying = kernel.risk_sums(sets, risk, np.ascontiguousarray(design))
+    gradient = table[:, [kernel.C1]] * dying - table[:, [kernel.C0]] * at_risk
+    return table[:, kernel.HAZARD], gradient, table[:, kernel.C0]
+
+
+def _baselines(
+    sets: RiskSets, times: Array, steps: Sequence[Steps], log_time: Array, grid: Array, ends: Array
+) -> tuple[Baseline, ...]:
+    """Each stratum's steps, averaged over the imputations and summed between the times of the grid."""
+    hazards = np.array([each[0] for each in steps])
+    hazard, gradient, variance = (np.mean(part, axis=0) for part in zip(*steps, strict=True))
+    baselines = []
+    for slots, end in zip(np.split(np.arange(len(times)), np.flatnonzero(sets.opens)[1:]), ends, strict=True):
+        events = np.cumsum(sets.deaths[slots]).astype(np.int64)
+        reached = events[np.searchsorted(times[slots], grid[grid <= end], side="right") - 1]
+        last = np.searchsorted(events, np.sort(released(reached)))
+
+        def summed(values: Array, slots: NDArray[np.int64] = slots, last: NDArray[np.int64] = last) -> Array:
+            return np.diff(np.cumsum(values[slots], axis=0)[np.concatenate(([0], last))], axis=0)
+
+        gained = summed(hazard)
+        # Rubin's rules: the variance between imputations is that of the running total, shared out.
+        between = np.cumsum(summed(hazards.T), axis=0).var(axis=1) * (len(steps) + 1) / max(len(steps) - 1, 1)
+        baselines.append(
+            Baseline(
+                hazard=gained,
+                variance=summed(variance) + np.diff(np.maximum.accumulate(between), prepend=0),
+                gradient=summed(gradient),
+                log_time=summed(hazard * log_time) / np.where(gained > 0, gained, 1),
+            )
+        )
+    return tuple(baselines)
+
+
+def _competing(fitted: Fitted, grid: Array, ends: Array) -> Cause:
+    """The cause-specific model of the competing events, on the same design."""
+    cohort: Cohort = fitted.cohort
+    sets, times = risk_sets(
+        cohort.time,
+        cohort.status == COMPETING,
+        ties="efron" if fitted.sets.efron else "breslow",
+        entry=cohort.entry,
+        strata=cohort.strata.codes if cohort.strata else None,
+    )
+    designs = [completed.design for completed in fitted.completed]
+    pooled = rubin(*zip(*(_ridge(sets, design) for design in designs), strict=True))
+    steps = [_steps(sets, design, design @ pooled.coefficients) for design in designs]
+    baselines = _baselines(sets, times, steps, np.zeros(len(times)), grid, ends)
+    return Cause(coefficients=pooled.coefficients, covariance=pooled.covariance, baselines=baselines)
+
+
+def _ridge(sets: RiskSets, design: Array) -> tuple[Array, Array]:
+    """Cox coefficients and their covariance under a normal prior on the effect of each standard deviation.
+
+    The terms were chosen for the event of interest, and competing events are often too few for them. The
+    prior is worth about four events, and keeps every coefficient finite.
+    """
+    p = design.shape[1]
+    # With fewer events than this, the coefficients would be a copy of those patients' predictors.
+    if not p or sets.deaths.sum() < FEWEST:
+        return np.zeros(p), np.zeros((p, p))
+    scale = COMPETING_PRIOR_SD / design.std(axis=0)
+    x = np.ascontiguousarray((design - design.mean(axis=0)) * scale)
+    beta, step, best = np.zeros(p), np.zeros(p), -np.inf
+    for _ in range(100):
+        loglik, risk, table, expected = kernel.likelihood(sets, x @ beta)
+        if loglik - beta @ beta / 2 < best - 1e-9:
+            step /= 2
+            beta = beta - step
+            continue
+        best = loglik - beta @ beta / 2
+        covariance = np.linalg.inv(x.T @ kernel.curvature(sets, risk, table, expected, x) + np.eye(p))
+        step = covariance @ ((sets.event - expected) @ x - beta)
+        beta = beta + step
+        if np.abs(step).max() < 1e-8:
+            break
+    return beta * scale, covariance * np.outer(scale, scale)
+
+
+def _centers(fitted: Fitted) -> Centers | None:
+    frailty, center = fitted.estimates.frailty, fitted.cohort.center
+    if frailty is None or center is None:
+        return None
+    kept = np.flatnonzero(np.bincount(center.codes) >= FEWEST_AT_RISK)
+    return Centers(
+        distribution=frailty.distribution,
+        variance=frailty.variance,
+        count=len(center.labels),
+        labels=tuple(center.labels[code] for code in kept),
+        effects=frailty.effects[kept],
+        effect_variances=frailty.effect_variances[kept],
+    )
+
+
+def _predictor(observed: pd.Series, terms: Terms) -> Predictor:
+    name = str(observed.name)
+    parts = (
+        part for t in terms.terms for part in ((t.left, t.right) if isinstance(t, Interaction) else (t,))
+    )
+    own = [part for part in parts if name in part.columns]
+    for term in own:
+        if isinstance(term, Categorical):
+            return Predictor(
+                name=name, levels=term.levels, typical=term.levels[np.bincount(term.codes(observed)).argmax()]
+            )
+    values = observed.to_numpy(dtype=np.float64)
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) == 2 or (len(distinct) <= MOST_CHOICES and counts.min() >= FEWEST):
+        levels = tuple(map(plain, distinct))
+        return Predictor(
+            name=name, levels=levels, range=(distinct[0], distinct[-1]), typical=levels[counts.argmax()]
+        )
+    floor = max(
+        (-t.shift for t in own if isinstance(t, Numeric) and not t.knots and not t.linear), default=-np.inf
+    )
+    low, typical, high = outer_range(values, lambda value: value > floor)
+    return Predictor(name=name, range=(low, high), typical=plain(typical))

@@ -1,0 +1,69 @@
+"""The round times at which a saved model keeps its baseline hazard, and what to call them."""
+
+import numpy as np
+
+from centerwise.development.terms import Array
+from centerwise.formatting import plain
+
+YEAR = {"days": 365.25, "weeks": 52.0, "months": 12.0, "years": 1.0}
+_CALENDAR_STEPS = (1, 3, 6, 12, 24, 60, 120)  # months
+
+
+def round_step(span: float, most: int) -> float:
+    """The smallest of 1, 2 or 5 times a power of ten that covers `span` in at most `most` steps."""
+    steps = 10.0 ** np.floor(np.log10(span / most)) * np.array([1, 2, 5, 10])
+    return float(steps[np.argmax(span / steps <= most * (1 + 1e-9))])
+
+
+def tidy(values: Array) -> Array:
+    """Multiples of a round step without their binary dust: 0.3, not 0.30000000000000004."""
+    return np.array([float(f"{value:.12g}") for value in values])
+
+
+def round_times(end: float, unit: str | None, most: int) -> Array:
+    """At most `most` evenly spaced times up to `end`: whole months or years where the unit allows."""
+    if unit in YEAR and 0.45 <= end / YEAR[unit] <= 10 * most:
+        months = end / YEAR[unit] * 12
+        step = next(step for step in _CALENDAR_STEPS if months / step <= most)
+        times = np.arange(step, months + step, step) * YEAR[unit] / 12
+        times = times.round() if unit == "days" else tidy(times)
+    else:
+        times = tidy(round_step(end, most) * np.arange(1, most + 1))
+    return times[times <= end]
+
+
+def grid_times(end: float, unit: str | None, horizon: float) -> Array:
+    """Every time to keep, those most likely to be asked for first.
+
+    They crowd toward zero, where the hazard and the logarithm of time change fastest.
+    """
+    days = unit == "days" or (unit is None and end > 2 * YEAR["days"])
+    early = np.outer(
+        10.0 ** np.arange(-3, 1) * 10 ** np.floor(np.log10(end)), (1, 1.5, 2, 3, 4, 5, 7)
+    ).ravel()
+    times = np.concatenate(
+        (
+            [horizon],
+            (np.arange(1, 31) * YEAR["days"]).round() if days else [],
+            round_times(end, unit, 15),
+            (30, 90, 180, 28, 14, 7) if days else [],
+            round_times(end, None, 15),
+            round_times(end, unit, 64),
+            tidy(early[(early >= end / 1000) & (early <= end / 10)]),
+        )
+    )
+    return np.array([time for time in dict.fromkeys(times.tolist()) if time <= end])
+
+
+def time_words(time: float, unit: str | None) -> str:
+    """For example "5 years" for 1826 days, "90 days", or "time 1000" where the unit is unknown."""
+    if unit not in YEAR:
+        return f"time {plain(time)}"
+    months = time / YEAR[unit] * 12
+    whole = round(months)
+    if whole >= 1 and abs(months - whole) * YEAR[unit] / 12 <= (0.51 if unit == "days" else 1e-6):
+        if whole % 12 == 0:
+            time, unit = whole // 12, "years"
+        elif time != 30:
+            time, unit = whole, "months"
+    return f"{time:.6g} {unit[:-1] if time == 1 else unit}"
