@@ -1,0 +1,325 @@
+"""The mode of the coefficients and center effects at a given covariance, and the curvature there.
+
+Center c has effects b_c = L u_c with u_c standard normal, so a variance of zero and a correlation of
+±1 are ordinary points. `settle` maximizes loglik(β, L u) - |u|² / 2.
+
+The exact information couples every pair of centers, through each one's share of the risk set. Those
+shares drift slowly, so `settle` holds them constant within a few bins of time. The information is then
+that of a piecewise exponential model: one small block a center, bordered by the bins and β, which factors
+in O(centers). The score is always exact, and so is the mode. Only the determinant is approximate; it can
+only be too large, and `center_information` gives the exact matrix to measure by how much.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from centerwise.kernels import compiled
+from centerwise.kernels.cox import (
+    C0,
+    C1,
+    C2,
+    HAZARD,
+    LARGEST_PREDICTOR,
+    TIED,
+    Array,
+    RiskSets,
+    cholesky,
+    solve,
+    sweep,
+)
+
+Positions = NDArray[np.uint32]
+
+
+class Layout(NamedTuple):
+    """The design. Rows are ordered by pattern, a distinct pair of center and x; patterns by center."""
+
+    x: Array  # (patterns, p) fixed effects, centered
+    z: Array  # (patterns, q) random effects: 1, then the index terms
+    center: Positions  # (patterns,)
+    first_row: Positions  # (patterns + 1,)
+    observed: Array  # (patterns,) events
+    bin: Positions  # (slots,) increasing; a stratum starts a new bin
+    bin_deaths: Array  # (bins,) all positive
+    cox_beta: Array  # (p,) the plain Cox fit, a safe place to retreat to
+    cox_loglik: float
+
+
+class State(NamedTuple):
+    """A point and the quadratic model there, updated in place. The border is the bins, then β: k in all."""
+
+    beta: Array  # (p,)
+    b: Array  # (centers, q)
+    score_beta: Array  # (p,)
+    score_b: Array  # (centers, q)
+    block: Array  # (centers, q, q) information within a center
+    edge: Array  # (centers, q, k) between a center and the border
+    corner: Array  # (k, k) within the border; lower triangle
+    root: Array  # (centers, q, q) Cholesky factor R of I + L' block L
+    whitening: Array  # (centers, q, q) R⁻¹ L'
+    whitened_edge: Array  # (centers q, k) R⁻¹ L' edge
+    schur: Array  # (k, k) Cholesky factor of the border once the centers are eliminated
+
+
+@compiled
+def measure(sets: RiskSets, layout: Layout, state: State) -> float:
+    """Refresh the score and the binned information at the state's point. Returns the log-likelihood."""
+    (patterns, p), q, bins = layout.x.shape, layout.z.shape[1], len(layout.bin_deaths)
+    risk = np.empty(len(sets.weight))
+    numerator = 0.0
+    for m in range(patterns):
+        eta = 0.0
+        for a in range(p):
+            eta += layout.x[m, a] * state.beta[a]
+        for j in range(q):
+            eta += layout.z[m, j] * state.b[layout.center[m], j]
+        eta = min(max(eta, -LARGEST_PREDICTOR), LARGEST_PREDICTOR)
+        numerator += layout.observed[m] * eta
+        relative = np.exp(eta)
+        for i in range(layout.first_row[m], layout.first_row[m + 1]):
+            risk[i] = relative * sets.weight[i]
+    denominator, steps, expected = sweep(sets, risk)
+
+    within, hazard = np.empty(len(layout.bin)), np.zeros(bins)
+    for k in range(len(layout.bin)):
+        hazard[layout.bin[k]] += steps[k, HAZARD]
+        within[k] = hazard[layout.bin[k]]
+
+    state.score_beta.fill(0.0)
+    state.score_b.fill(0.0)
+    state.block.fill(0.0)
+    state.edge.fill(0.0)
+    state.corner.fill(0.0)
+    exposure, leaving = np.zeros(bins), np.zeros(bins)
+    for m in range(patterns):
+        mean = 0.0
+        for i in range(layout.first_row[m], layout.first_row[m + 1]):
+            mean += expected[i]
+            k = sets.exit[i]
+            exposure[layout.bin[k]] += risk[i] * (within[k] - sets.event[i] * steps[k, TIED])
+            leaving[layout.bin[k]] += risk[i]
+            k = sets.entry[i]
+            if k:
+                exposure[layout.bin[k]] -= risk[i] * within[k]
+                leaving[layout.bin[k]] -= risk[i]
+        staying = 0.0
+        for t in range(bins - 1, -1, -1):
+            exposure[t] += staying * hazard[t]
+            staying += leaving[t]
+        c, residual = layout.center[m], layout.observed[m] - mean
+        for a in range(p):
+            value = layout.x[m, a]
+            state.score_beta[a] += value * residual
+            for t in range(bins):
+                state.corner[bins + a, t] += value * exposure[t]
+            for other in range(a + 1):
+                state.corner[bins + a, bins + other] += value * mean * layout.x[m, other]
+        for j in range(q):
+            value = layout.z[m, j]
+            if value == 0.0:
+                continue
+            state.score_b[c, j] += value * residual
+            for t in range(bins):
+                state.edge[c, j, t] += value * exposure[t]
+            for a in range(p):
+                state.edge[c, j, bins + a] += value * mean * layout.x[m, a]
+            for other in range(q):
+                state.block[c, j, other] += value * mean * layout.z[m, other]
+        for t in range(bins):
+            exposure[t] = leaving[t] = 0.0
+    for t in range(bins):
+        state.corner[t, t] = layout.bin_deaths[t]
+    return numerator - denominator
+
+
+@compiled
+def _newton(state: State, factor: Array, beta: Array, u: Array) -> float:
+    """Put the maximum of the state's quadratic model under L = `factor` into `beta` and `u`.
+
+    Returns half the log determinant of the centers' blocks, or NaN where the model has no maximum.
+    """
+    centers, q, size = state.edge.shape
+    root, whitening, whitened = state.root, state.whitening, state.whitened_edge
+    target, right, pull = np.empty(centers * q), np.zeros(size), np.empty(q)
+    half_log_det = 0.0
+    for c in range(centers):
+        # Cholesky and forward substitution row by row, in line: a call a center would cost more than the work.
+        product = 1.0
+        for j in range(q):
+            for m in range(q):
+                value = 0.0
+                for n in range(j, q):
+                    value += factor[n, j] * state.block[c, n, m]
+                pull[m] = value
+            for k in range(j + 1):
+                value = 1.0 if j == k else 0.0
+                for m in range(k, q):
+                    value += pull[m] * factor[m, k]
+                for m in range(k):
+                    value -= root[c, j, m] * root[c, k, m]
+                root[c, j, k] = np.sqrt(value) if j == k else value / root[c, k, k]
+            product *= root[c, j, j]
+            for m in range(q):
+                value = factor[m, j]
+                for k in range(j):
+                    value -= root[c, j, k] * whitening[c, k, m]
+                whitening[c, j, m] = value / root[c, j, j]
+        half_log_det += np.log(product)
+        for j in range(q):
+            value, effect = state.score_b[c, j], state.b[c, j]
+            for m in range(q):
+                value += state.block[c, j, m] * state.b[c, m]
+            pull[j] = value
+            for t in range(size):
+                right[t] += effect * state.edge[c, j, t]
+        for j in range(q):
+            row, value = c * q + j, 0.0
+            for t in range(size):
+                whitened[row, t] = 0.0
+            for m in range(q):
+                weight = whitening[c, j, m]
+                value += weight * pull[m]
+                for t in range(size):
+                    whitened[row, t] += weight * state.edge[c, m, t]
+            target[row] = value
+            for t in range(size):
+                right[t] -= value * whitened[row, t]
+
+    explained = whitened.T @ whitened
+    for t in range(size):
+        for other in range(t + 1):
+            state.schur[t, other] = state.corner[t, other] - explained[t, other]
+    if cholesky(state.schur, 0.0) >= 0:
+        return np.nan
+    bins = size - len(beta)
+    for a in range(len(beta)):
+        right[bins + a] += state.score_beta[a]
+    step = solve(state.schur, right)
+    for a in range(len(beta)):
+        beta[a] = state.beta[a] + step[bins + a]
+    for c in range(centers):
+        for j in range(q - 1, -1, -1):
+            value = target[c * q + j]
+            for t in range(size):
+                value -= whitened[c * q + j, t] * step[t]
+            for k in range(j + 1, q):
+                value -= root[c, k, j] * u[c, k]
+            u[c, j] = value / root[c, j, j]
+    return half_log_det
+
+
+@compiled
+def settle(
+    sets: RiskSets, layout: Layout, state: State, factor: Array, tolerance: float
+) -> tuple[float, float, float, float]:
+    """Move a measured state to the mode under the lower triangular L = `factor`.
+
+    The quadratic model left by the last call predicts the new mode, so nearby covariances are cheap.
+    It stops once the squared step, in posterior standard deviations, is under `tolerance`.
+
+    Returns the penalized log-likelihood, the penalty, and half the log determinants of the information
+    on u and of what remains on β. All are NaN on failure.
+    """
+    (centers, q), p, bins = state.b.shape, len(state.beta), len(layout.bin_deaths)
+    beta, u = np.empty(p), np.empty((centers, q))
+    safe_beta, safe_u, best = layout.cox_beta.copy(), np.zeros((centers, q)), layout.cox_loglik
+    penalty, accepted = 0.0, True
+    for iteration in range(500):
+        if accepted:
+            on_u = _newton(state, factor, beta, u)
+            if np.isnan(on_u):
+                break
+        if accepted and iteration:
+            decrement = 0.0
+            for a in range(p):
+                decrement += state.score_beta[a] * (beta[a] - safe_beta[a])
+            for c in range(centers):
+                for j in range(q):
+                    score = -safe_u[c, j]
+                    for m in range(j, q):
+                        score += factor[m, j] * state.score_b[c, m]
+                    decrement += score * (u[c, j] - safe_u[c, j])
+            if decrement < tolerance:
+                on_beta = 0.0
+                for t in range(bins):
+                    on_u += np.log(state.schur[t, t] / np.sqrt(layout.bin_deaths[t]))
+                for t in range(bins, bins + p):
+                    on_beta += np.log(state.schur[t, t])
+                return best + decrement / 2, penalty, on_u, on_beta
+        penalty = 0.0
+        for a in range(p):
+            state.beta[a] = beta[a]
+        for c in range(centers):
+            for j in range(q):
+                value = 0.0
+                for m in range(j + 1):
+                    value += factor[j, m] * u[c, m]
+                state.b[c, j] = value
+                penalty += u[c, j] * u[c, j] / 2
+        objective = measure(sets, layout, state) - penalty
+        accepted = objective >= best - 1e-11 * (1.0 + abs(best))
+        # Keep a better point; from a worse one go halfway back.
+        best = objective if accepted else best
+        for a in range(p):
+            safe_beta[a] = beta[a] if accepted else safe_beta[a]
+            beta[a] = (beta[a] + safe_beta[a]) / 2
+        for c in range(centers):
+            for j in range(q):
+                safe_u[c, j] = u[c, j] if accepted else safe_u[c, j]
+                u[c, j] = (u[c, j] + safe_u[c, j]) / 2
+    return np.nan, np.nan, np.nan, np.nan
+
+
+@compiled
+def center_information(
+    sets: RiskSets, moves: Positions, center: Positions, load: Array, steps: Array, centers: int
+) -> Array:
+    """Q such that the exact information on b is the centers' blocks minus Q + Q', in O(rows centers).
+
+    `load` (rows, q) is risk times z. `moves` lists the exits (row i) and entries (rows + i) by falling slot.
+    Going back in time, a move changes the at-risk vector s by δ, and so changes s s' by δ (s + δ / 2)' and
+    its transpose, for every earlier slot at once.
+    """
+    rows, q = load.shape
+    size = centers * q
+    half, at_risk, dying = np.zeros((size, size)), np.zeros(size), np.zeros(size)
+    earlier, running = np.empty(len(steps)), 0.0
+    for k in range(len(steps)):
+        running = 0.0 if sets.opens[k] else running + steps[k, C0]
+        earlier[k] = running
+    position = 0
+    for k in range(len(steps) - 1, -1, -1):
+        begin, tied = position, steps[k, C1] > 0.0
+        while position < len(moves):
+            move = np.int64(moves[position])
+            i, sign = (move, 1.0) if move < rows else (move - rows, -1.0)
+            if (sets.exit[i] if move < rows else sets.entry[i]) != k:
+                break
+            position += 1
+            if sets.opens[k]:
+                continue
+            first = np.int64(center[i]) * q
+            for j in range(q):
+                at_risk[first + j] += sign * load[i, j] / 2
+            for j in range(q):
+                weight = sign * load[i, j] * earlier[k]
+                if weight != 0.0:
+                    for other in range(size):
+                        half[first + j, other] += weight * at_risk[other]
+            for j in range(q):
+                at_risk[first + j] += sign * load[i, j] / 2
+                if tied and move < rows:
+                    dying[first + j] += sets.event[i] * load[i, j]
+        if sets.opens[k]:
+            at_risk.fill(0.0)
+        elif tied and position > begin:
+            c1, c2 = steps[k, C1], steps[k, C2] / 2
+            for cell in range(size):
+                weight = dying[cell]
+                if weight != 0.0:
+                    for other in range(size):
+                        half[cell, other] += weight * (c2 * dying[other] - c1 * at_risk[other])
+            dying.fill(0.0)
+    return half
