@@ -2,6 +2,7 @@
 
 from centerwise.data.groups import GroupSpec
 from centerwise.data.specification import CohortSpec
+from centerwise.development.score import ScoreSpec
 from centerwise.development.specification import DevelopmentSpec
 from centerwise.posterior.specification import CentersSpec
 from centerwise.values import Spec
@@ -14,3 +15,4 @@ class Specification(Spec):
     groups: GroupSpec = GroupSpec()
     centers: CentersSpec = CentersSpec()
     development: DevelopmentSpec = DevelopmentSpec()
+    score: ScoreSpec | None = None

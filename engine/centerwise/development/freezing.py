@@ -165,7 +165,7 @@ def _ridge(sets: RiskSets, design: Array) -> tuple[Array, Array]:
             step /= 2
             beta = beta - step
             continue
-        best = loglik - beta @ beta / 2
+        best = float(loglik - beta @ beta / 2)
         covariance = np.linalg.inv(x.T @ kernel.curvature(sets, risk, table, expected, x) + np.eye(p))
         step = covariance @ ((sets.event - expected) @ x - beta)
         beta = beta + step

@@ -7,13 +7,17 @@ from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, ValidationError, model_validator
 from scipy.special import digamma, polygamma
 
+from centerwise.data.columns import Columns
+from centerwise.data.numerals import typed_number
+from centerwise.data.problems import listed, quoted
+from centerwise.data.text import label_of
 from centerwise.development import model_file
 from centerwise.development.absolute_risk import Risks, cloglog, frailty_nodes, incidence
-from centerwise.development.terms import Array, Categorical, LogTime, Terms
+from centerwise.development.terms import Array, LogTime, Terms
 from centerwise.errors import InputError
 from centerwise.formatting import counted, plain
 from centerwise.values import Floats, Integers, Result
@@ -33,6 +37,21 @@ class Predictor(Result):
     levels: tuple[str, ...] = ()
     range: tuple[float, float] | None = None
     typical: str
+
+    def value(self, given: float | str) -> float | str:
+        """What someone typed or chose, as a number or as a level."""
+        text = given if isinstance(given, str) else label_of(given)
+        if self.range is None:
+            return text
+        number = typed_number(text) if isinstance(given, str) else float(given)
+        if number is None or not np.isfinite(number):
+            raise InputError(f"“{self.name}” must be a number, written without a mark between thousands.")
+        return number
+
+    def covers(self, values: ArrayLike) -> NDArray[np.bool_]:
+        """Which values lie within the range."""
+        low, high = self.range or (-np.inf, np.inf)
+        return (np.asarray(values) >= low) & (np.asarray(values) <= high)
 
 
 class Baseline(Result):
@@ -176,24 +195,33 @@ class Model(Result):
 
         Returns
         -------
-        A row for each patient and time, with `patient` (the table's index), `time`, `risk`, `lower`, `upper`.
+        A row for each patient and time, with `patient` (the table's index), `time`, `risk`, `lower`, `upper`
+        and `extrapolated`, which is true where a predictor lies outside the range of the study's patients.
         """
         when = np.atleast_1d(np.asarray(self.horizon if times is None else times, dtype=np.float64))
         patient = np.repeat(np.arange(len(table)), len(when))
         design, strata, when = self.design(table), self.stratum(table), np.tile(when, len(table))
-        label = center if center is None or isinstance(center, str) else plain(float(str(center)))
+        label = center if center is None or isinstance(center, str) else label_of(center)
         result = np.empty((3, len(when)))
         for stratum, rows in _batches(strata[patient]):
             risks = self.risks(design[patient[rows]], when[rows], stratum, label)
             result[:, rows] = risks.risk, *risks.bounds
         columns = dict(zip(("risk", "lower", "upper"), result, strict=True))
-        return pd.DataFrame({"patient": table.index[patient], "time": when} | columns)
+        source, covered = Columns(table), np.ones(len(table), dtype=bool)
+        for each in self.predictors:
+            covered &= each.covers(_read(source, each))
+        return pd.DataFrame(
+            {"patient": table.index[patient], "time": when, **columns, "extrapolated": ~covered[patient]}
+        )
 
     def design(self, table: pd.DataFrame) -> Array:
         """The design matrix of patients who have every predictor."""
-        columns = {predictor.name: _checked(table, predictor) for predictor in self.predictors}
+        columns, frame = Columns(table), {}
+        for each in self.predictors:
+            values = _read(columns, each)
+            frame[each.name] = values if each.range else pd.Categorical.from_codes(values, each.levels)
         with np.errstate(over="ignore", invalid="ignore"):
-            design = self.terms.design(pd.DataFrame(columns, index=range(len(table))))
+            design = self.terms.design(pd.DataFrame(frame, index=range(len(table))))
         for term, span in self.terms.spans():
             if not (np.abs(design[:, span]) < 1e100).all():
                 raise InputError(f"A value of “{term.label}” is too extreme to compute with. Check it.")
@@ -203,9 +231,7 @@ class Model(Result):
         """Each patient's position among the levels of the strata."""
         if self.strata is None:
             return np.zeros(len(table), dtype=np.int64)
-        return Categorical(column=self.strata.name, levels=self.strata.levels).codes(
-            _checked(table, self.strata)
-        )
+        return _read(Columns(table), self.strata).astype(np.int64)
 
     def risks(self, design: Array, times: Array, stratum: int = 0, center: str | None = None) -> Risks:
         """The risk of each row of a design at that row's time."""
@@ -262,9 +288,10 @@ class Model(Result):
         if not (times >= 0).all():
             raise InputError("A time must be a number, zero or more.")
         if (times > end).any():
+            unit = f" {self.unit}" if self.unit else ""
             raise InputError(
-                f"The model gives no risk past {plain(end)}{f' {self.unit}' if self.unit else ''}{where}: too "
-                "few patients were followed for longer. Choose an earlier time."
+                f"The model gives no risk past {plain(end)}{unit}{where}: too few patients were followed "
+                "for longer. Choose an earlier time."
             )
         edges = np.concatenate(([0.0], self.times[self.times <= end]))
         return np.clip((times[:, None] - edges[:-1]) / np.diff(edges), 0, 1)
@@ -372,16 +399,24 @@ def _batches(strata: Integers) -> Iterator[tuple[int, Integers]]:
             yield int(stratum), rows[start : start + _ROWS_AT_ONCE]
 
 
-def _checked(table: pd.DataFrame, predictor: Predictor) -> pd.Series:
-    """A predictor's column, as numbers if it is numeric."""
-    if predictor.name not in table.columns:
-        raise InputError(f"The model needs a column “{predictor.name}”, and the table has none.")
-    values = table[predictor.name].reset_index(drop=True)
-    if predictor.range is not None:
-        values = pd.to_numeric(values, errors="coerce").astype(np.float64).replace([np.inf, -np.inf], np.nan)
-    if lacking := int(values.isna().sum()):
+def _read(columns: Columns, predictor: Predictor) -> Array | Integers:
+    """A predictor's numbers, or each patient's position among its levels."""
+    variable = columns[predictor.name]
+    values = variable.numbers() if predictor.range else variable.values
+    if lacking := int(np.isnan(values).sum()):
         raise InputError(
-            f"“{predictor.name}” is missing{'' if predictor.range is None else ' or is not a number'} for "
-            f"{counted(lacking, 'patient')}. A risk needs every predictor: fill it in, or leave those rows out."
+            f"“{predictor.name}” is missing for {counted(lacking, 'patient')}. A risk needs every predictor: "
+            "fill it in, or leave those rows out."
         )
-    return values
+    if predictor.range:
+        return values
+    codes = np.full(len(values), -1)
+    for code, level in enumerate(predictor.levels):
+        codes[variable.equals(level)] = code
+    if (codes < 0).any():
+        unknown = variable.take(np.flatnonzero(codes < 0)).factor().labels[0]
+        raise InputError(
+            f"The model knows no level “{unknown}” of “{predictor.name}”. It has "
+            f"{listed(map(quoted, predictor.levels), 12)}."
+        )
+    return codes

@@ -1,0 +1,249 @@
+"""A finished model, and what it says about one patient, in words, figures and tables."""
+
+import math
+
+import numpy as np
+
+from centerwise.development.bedside import Benefit, Case, Outlook, outlook
+from centerwise.development.equation import spreadsheet, written
+from centerwise.development.model import Model
+from centerwise.development.nomogram import nomogram
+from centerwise.development.timeline import time_words
+from centerwise.errors import InputError
+from centerwise.figures.calculator import (
+    arm_name,
+    icon_array,
+    people,
+    score_histogram,
+    score_to_risk,
+    survival_curves,
+)
+from centerwise.figures.nomogram import nomogram_figure
+from centerwise.formatting import counted, decimal, percent, plain
+from centerwise.report.blocks import Answer, Block, Chart, Code, Note, Number, Section, Stat, Table
+from centerwise.values import Estimate
+
+
+def _risk(share: float) -> str:
+    """Whole percents, since no risk is known more closely, but for a small one."""
+    return percent(share, 1 if share < 0.095 else 0)
+
+
+def _interval(estimate: Estimate) -> str:
+    return f"{_risk(estimate.interval[0])} to {_risk(estimate.interval[1])}"
+
+
+def provenance(model: Model) -> str:
+    """Where the model comes from and how far it was validated, in one line."""
+    source = f"Developed on {counted(model.patients, 'patient')} with {counted(model.events, 'event')}"
+    if model.centers:
+        source += f" at {counted(model.centers.count, 'center')}"
+    if model.c_index is None:
+        return f"{source}. Not validated."
+    return f"{source}. C index {decimal(model.c_index)}, corrected for optimism."
+
+
+def patient_sections(model: Model, result: Outlook) -> tuple[Section, ...]:
+    """One patient's risk, the benefit of treatment, and the patient's place in the model."""
+    when = time_words(result.time, model.unit)
+    blocks: list[Block] = [*_warnings(model, result), _answer(model, result)]
+    if result.benefit:
+        blocks.append(_benefit(model, result.benefit, when))
+    blocks += [
+        Chart(
+            "patient-icons",
+            f"{people(result):,} patients like this one, by {when}",
+            "Each mark is one patient. The model cannot say which of them this patient is.",
+            icon_array(model, result),
+        ),
+        Chart(
+            "patient-survival",
+            "Over time",
+            "The shaded band is the 95% interval. The curve ends where the study’s follow-up does.",
+            survival_curves(model, result),
+        ),
+    ]
+    return Section("", tuple(blocks)), *_model_sections(model, result, marked=True)
+
+
+def model_sections(model: Model) -> tuple[Section, ...]:
+    """The model as a report shows it, with no one patient in mind."""
+    try:
+        return _model_sections(model, outlook(model, Case()), marked=False)
+    except InputError as error:
+        return (Section("The risk score", (Note(str(error), "caution"), Code("Equation", written(model)))),)
+
+
+def _warnings(model: Model, result: Outlook) -> list[Note]:
+    sentences = [
+        f"“{each.name}” is {plain(float(result.values[each.name]))}, outside the range of the study’s patients "
+        f"({plain(each.range[0])} to {plain(each.range[1])})."
+        for each in result.outside
+        if each.range
+    ]
+    if sentences:
+        return [
+            Note(
+                f"{' '.join(sentences)} Check the value and its unit: the risk below is an extrapolation.",
+                "caution",
+            )
+        ]
+    if not model.score_edges[0] <= result.score <= model.score_edges[-1]:
+        side = "high" if result.rank > 0.5 else "low"
+        return [
+            Note(
+                f"Hardly any patient in the study had so {side} a score: the risk below is an extrapolation.",
+                "caution",
+            )
+        ]
+    return []
+
+
+def _answer(model: Model, result: Outlook) -> Answer:
+    risk, when = result.course.risk, time_words(result.time, model.unit)
+    arm = "" if result.course.level is None else f" with {arm_name(model, result.course)}"
+    details = []
+    if model.centers:
+        details.append(
+            "At a new center: the risk is the average over centers, and its interval takes in how much they differ."
+            if result.center is None
+            else f"At center {result.center}, from that center’s own results in the study."
+        )
+    if model.competing:
+        details.append("The risk allows for competing events, after which this one can no longer happen.")
+    return Answer(
+        f"The risk of {model.outcome} by {when} is {_risk(risk.value)}{arm}.",
+        tuple(details),
+        (
+            Stat(f"Risk by {when}", _risk(risk.value), f"95% interval {_interval(risk)}"),
+            Stat(
+                "Risk score",
+                decimal(result.score),
+                f"Higher than {percent(min(max(result.rank, 1e-9), 1 - 1e-9))} of the study’s patients",
+            ),
+        ),
+    )
+
+
+def _needed(reduction: float) -> str:
+    """Patients to treat for one event, rounded up as is the custom."""
+    return f"{math.ceil(round(1 / abs(reduction), 6)):,}" if abs(reduction) > 1e-4 else "over 10,000"
+
+
+def _benefit(model: Model, benefit: Benefit, when: str) -> Answer:
+    helps = benefit.absolute.value >= 0
+    sign, change = (1, "reduction") if helps else (-1, "increase")
+    low, high = sorted(sign * end for end in benefit.absolute.interval)
+    least, most = sorted(sign * end for end in benefit.relative.interval)
+    digits = 1 if high >= 0.01 else 2
+    certain = low > 0
+    span = (
+        f"95% interval {_needed(high)} to {_needed(low)}"
+        if certain
+        else f"95% interval: {_needed(high)} or more, or {'harm' if helps else 'benefit'} to one in {_needed(low)} or more"
+    )
+    details = ["This is the treatment’s own effect only if treatment was randomized in the study."]
+    if not certain:
+        details.insert(
+            0,
+            "The interval includes no difference: the study does not show which is better for this patient.",
+        )
+    return Answer(
+        f"By {when} the risk is {_risk(benefit.treated.risk.value)} with {arm_name(model, benefit.treated)} and "
+        f"{_risk(benefit.control.risk.value)} with {arm_name(model, benefit.control)}.",
+        (" ".join(details),),
+        (
+            Stat(
+                f"Absolute risk {change}",
+                f"{decimal(100 * sign * benefit.absolute.value, digits)} points",
+                f"95% interval {decimal(100 * low, digits)} to {decimal(100 * high, digits)}",
+            ),
+            Stat(
+                f"Relative risk {change}",
+                f"{decimal(100 * sign * benefit.relative.value, 0)}%",
+                f"95% interval {decimal(100 * least, 0)}% to {decimal(100 * most, 0)}%",
+            ),
+            Stat(f"Number needed to {'treat' if helps else 'harm'}", _needed(benefit.absolute.value), span),
+        ),
+        "neutral" if not certain else "good" if helps else "bad",
+    )
+
+
+def _model_sections(model: Model, question: Outlook, *, marked: bool) -> tuple[Section, ...]:
+    where = (
+        f" Drawn where {model.strata.name} is {model.strata.levels[question.stratum]}."
+        if model.strata
+        else ""
+    )
+    if model.centers:
+        where += " At a new center." if question.center is None else f" At center {question.center}."
+    rough = ""
+    if model.competing or model.log_time:
+        cause = "competing events" if model.competing else "a term in log time"
+        rough = f" With {cause}, patients with the same score can differ in risk."
+    score = (
+        Chart(
+            "score-histogram",
+            "Risk scores in the study",
+            "A score higher by 0.69 means twice the hazard. The few most extreme scores are in the outer bars.",
+            score_histogram(model, question if marked else None),
+        ),
+        Chart(
+            "score-to-risk",
+            f"From score to risk by {time_words(question.time, model.unit)}",
+            f"Find the score, and read the risk off the curve.{where}{rough}",
+            score_to_risk(model, question, marked=marked),
+        ),
+    )
+    sections = [Section("The risk score", score)]
+    if scales := nomogram(model, question.values):
+        chart = Chart(
+            "nomogram",
+            "Points for each predictor",
+            f"Read each predictor’s points off the top ruler, add them, and read down from the total.{where}{rough}",
+            nomogram_figure(model, scales, question, marked=marked),
+            wide=True,
+        )
+        sections.append(Section("Nomogram", (chart,), technical=True))
+    equation: tuple[Block, ...] = (
+        Code("Equation", written(model)),
+        _baseline_table(model),
+        *([_center_table(model)] if model.centers else []),
+        Code(
+            "The same as a spreadsheet: paste at cell A1, then change the values in column B",
+            spreadsheet(model, question),
+        ),
+    )
+    return *sections, Section("The full equation", equation, technical=True)
+
+
+def _baseline_table(model: Model) -> Table:
+    positions = np.searchsorted(model.times, model.landmarks)
+    labels = model.strata.levels if model.strata else ("All patients",)
+    survivals = [np.exp(-np.cumsum(baseline.hazard)) for baseline in model.event.baselines]
+    times = [time_words(time, model.unit) for time in model.landmarks]
+
+    def cell(survival: np.ndarray, k: int) -> Number:
+        value = float(survival[k]) if k < len(survival) else None
+        return Number(value, decimal(value, 6))
+
+    note = "At a score of zero" + (", were there no competing events." if model.competing else ".")
+    if model.strata is None:
+        rows = tuple((time, cell(survivals[0], k)) for time, k in zip(times, positions, strict=True))
+        return Table("baseline-survival", "Baseline survival", ("Time", "Baseline survival"), rows, note)
+    by_stratum: tuple[tuple[str | Number, ...], ...] = tuple(
+        (label, *(cell(s, k) for k in positions)) for label, s in zip(labels, survivals, strict=True)
+    )
+    return Table("baseline-survival", "Baseline survival", (model.strata.name, *times), by_stratum, note)
+
+
+def _center_table(model: Model) -> Table:
+    centers = model.centers
+    pairs = zip(centers.labels, centers.effects, strict=True) if centers else ()
+    return Table(
+        "center-effects-in-equation",
+        "Center effects",
+        ("Center", "Effect on the log hazard"),
+        tuple((label, Number(float(effect), decimal(effect, 6))) for label, effect in pairs),
+        "At a new center the risk is averaged over the distribution of these effects, as the spreadsheet shows.",
+    )
