@@ -1,11 +1,12 @@
 """The checked patients that every analysis starts from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from centerwise.values import Result
 
@@ -34,6 +35,12 @@ class Factor:
     codes: NDArray[np.int64]
     labels: tuple[str, ...]
 
+    def subset(self, positions: NDArray[np.int64]) -> "Factor":
+        """Some of the patients, without the levels that no longer occur."""
+        codes = self.codes[positions]
+        occurs = np.bincount(codes, minlength=len(self.labels)) > 0
+        return Factor((np.cumsum(occurs) - 1)[codes], tuple(compress(self.labels, occurs)))
+
 
 @dataclass(frozen=True)
 class Index:
@@ -45,6 +52,13 @@ class Index:
     role: Literal["prognostic", "treatment"] = "prognostic"
     higher_is_worse: bool = True
     developed_here: bool = False
+
+    def subset(self, positions: NDArray[np.int64]) -> "Index":
+        """Some of the patients, without the levels that no longer occur."""
+        if self.levels is None:
+            return replace(self, values=self.values[positions])
+        factor = Factor(self.values.astype(np.int64), self.levels).subset(positions)
+        return replace(self, values=factor.codes.astype(np.float64), levels=factor.labels)
 
 
 @dataclass(frozen=True)
@@ -88,3 +102,26 @@ class Cohort:
     def has_competing(self) -> bool:
         """Whether hazard ratios are cause-specific."""
         return bool((self.status == COMPETING).any())
+
+    def subset(self, patients: ArrayLike, reason: str = "Not in this subset") -> "Cohort":
+        """The patients at a mask, or at positions that may repeat. Levels that no longer occur are dropped."""
+        chosen = np.asarray(patients)
+        positions = np.flatnonzero(chosen) if chosen.dtype == bool else chosen.astype(np.int64)
+        columns = self.columns.take(positions).reset_index(drop=True)
+        for name, dtype in columns.dtypes.items():
+            if isinstance(dtype, pd.CategoricalDtype):
+                columns[name] = columns[name].cat.remove_unused_categories()
+        left_out = len(self.time) - len(positions)
+        exclusions = self.flow.exclusions + ((Exclusion(reason=reason, rows=left_out),) if left_out else ())
+        return replace(
+            self,
+            time=self.time[positions],
+            status=self.status[positions],
+            entry=None if self.entry is None else self.entry[positions],
+            center=self.center and self.center.subset(positions),
+            index=self.index and self.index.subset(positions),
+            strata=self.strata and self.strata.subset(positions),
+            columns=columns,
+            rows=self.rows[positions],
+            flow=Flow(rows=self.flow.rows, exclusions=exclusions, patients=len(positions)),
+        )
