@@ -4,6 +4,7 @@ from centerwise.data.groups import GroupSpec
 from centerwise.data.specification import CohortSpec
 from centerwise.development.score import ScoreSpec
 from centerwise.development.specification import DevelopmentSpec
+from centerwise.performance.specification import PerformanceSpec
 from centerwise.posterior.specification import CentersSpec
 from centerwise.values import Spec
 
@@ -14,5 +15,6 @@ class Specification(Spec):
     cohort: CohortSpec | None = None
     groups: GroupSpec = GroupSpec()
     centers: CentersSpec = CentersSpec()
+    performance: PerformanceSpec = PerformanceSpec()
     development: DevelopmentSpec = DevelopmentSpec()
     score: ScoreSpec | None = None

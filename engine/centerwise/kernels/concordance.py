@@ -112,7 +112,9 @@ def count_pairs(pairs: Pairs, rank: Indices, as_event: Array, as_other: Array) -
                 else:
                     below = _below(tree, place)
                     counts[row, DISCORDANT if forward else CONCORDANT] += amount * below
-                    counts[row, CONCORDANT if forward else DISCORDANT] += amount * (total - below - equal[place])
+                    counts[row, CONCORDANT if forward else DISCORDANT] += amount * (
+                        total - below - equal[place]
+                    )
                     counts[row, TIED] += amount * equal[place]
                     if not forward:
                         counts[row, AS_EVENT] = amount * total

@@ -42,6 +42,11 @@ class FollowUp:
         """Who can no longer have the event. Under delayed entry they count as censored instead."""
         return (self.status == COMPETING) & (self.entry is None)
 
+    @property
+    def cause_specific(self) -> bool:
+        """Whether competing events count as censored, so that a hazard model says nothing about risks."""
+        return self.entry is not None and bool((self.status == COMPETING).any())
+
     @cached_property
     def sizes(self) -> Indices:
         """Patients in each group."""

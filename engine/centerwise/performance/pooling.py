@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -110,8 +111,9 @@ class RandomEffects:
         reach = stdtrit(max(len(self.y) - 2, 1), 0.975) * np.sqrt(self.tau2 + self.se**2)
         return self._pooled(scale, self.mean + sides * Z95 * self.se, self.mean + sides * reach)
 
-    def averaged(self, scale: Scale) -> Pooled:
-        """Intervals that average over the posterior of tau, so that an estimate of zero is not taken as fact."""
+    @cached_property
+    def _posterior(self) -> tuple[Array, Array, Array, Array]:
+        """A grid of tau², its posterior mass, and at each point the mean and the mean's variance."""
         low, high = 0.0, 6 * PRIOR_SCALE + 3 * np.sqrt(self.tau2)
         for _ in range(3):  # each round narrows the grid to where the posterior lies
             step = (high - low) / 32
@@ -124,10 +126,22 @@ class RandomEffects:
             kept = tau[log_density > log_density.max() - 12]
             low, high = max(kept[0] - step, 0), kept[-1] + step
         mass = np.exp(log_density - log_density.max())
-        mass /= mass.sum()
-        return self._pooled(
-            scale, _central(mass, mean, total**-0.5), _central(mass, mean, np.sqrt(tau**2 + 1 / total))
-        )
+        return tau**2, mass / mass.sum(), mean, 1 / total
+
+    def averaged(self, scale: Scale) -> Pooled:
+        """Intervals that average over the posterior of tau, so that an estimate of zero is not taken as fact."""
+        tau2, mass, mean, variance = self._posterior
+        return self._pooled(scale, _central(mass, mean, variance), _central(mass, mean, tau2 + variance))
+
+    @cached_property
+    def center_posterior(self) -> tuple[Array, Array]:
+        """The mean and standard deviation of each center's true value, averaged over tau."""
+        tau2, mass, mean, variance = self._posterior
+        own = tau2[:, None] / (tau2[:, None] + self.v)
+        values = own * self.y + (1 - own) * mean[:, None]
+        average = mass @ values
+        spread = own * self.v + (1 - own) ** 2 * variance[:, None] + (values - average) ** 2
+        return average, np.sqrt(mass @ spread)
 
     def _pooled(self, scale: Scale, interval: Array, prediction: Array) -> Pooled:
         centers, w = len(self.y), 1 / self.v
@@ -146,8 +160,9 @@ class RandomEffects:
         )
 
 
-def _central(mass: Array, mean: Array, sd: Array) -> Array:
+def _central(mass: Array, mean: Array, variance: Array) -> Array:
     """The central 95% of a mixture of normal distributions."""
+    sd = np.sqrt(variance)
     low, high = (mean - 3 * sd).min(), (mean + 3 * sd).max()
     return np.array(
         [brentq(lambda x, p: mass @ ndtr((x - mean) / sd) - p, low, high, (p,), 1e-7) for p in (0.025, 0.975)]
