@@ -147,8 +147,8 @@ def _reductions(risks: Risks, control: int, treated: int) -> tuple[Estimate, Est
     """The absolute and relative risk reduction.
 
     The two risks are jointly normal on the scale of their own intervals, and the limits are percentiles under
-    that distribution. So they exclude zero when the hazard ratio's interval excludes 1, which symmetric limits
-    on the difference would not.
+    that distribution. So they exclude zero when the hazard ratio's interval excludes 1, which symmetric
+    limits on the difference would not.
     """
     rows = [control, treated]
     # Along the difference first, so that the lattice is finest where the sign is decided.

@@ -142,7 +142,8 @@ def spreadsheet(model: Model, outlook: Outlook) -> str:
     last = sheet.next - 1
 
     def total(label: str, column: str) -> str:
-        return f"B{sheet.add(label, f'=SUMPRODUCT(B{first}:B{last},{column}{first}:{column}{last})' if columns else 0)}"
+        products = f"=SUMPRODUCT(B{first}:B{last},{column}{first}:{column}{last})"
+        return f"B{sheet.add(label, products if columns else 0)}"
 
     sheet.add()
     score = total("Risk score", "C")
@@ -150,7 +151,8 @@ def spreadsheet(model: Model, outlook: Outlook) -> str:
     drift = ""
     if model.log_time:
         pairs = zip(model.log_time.positions, model.event.coefficients[len(columns) :], strict=True)
-        drift = f"B{sheet.add('Drift with log time', '=0' + ''.join(f'+B{first + j}*({b:.12g})' for j, b in pairs))}"
+        products = "+".join(f"B{first + j}*({b:.12g})" for j, b in pairs)
+        drift = f"B{sheet.add('Drift with log time', f'={products}')}"
     weight = multiplier = ""
     if model.centers:
         sheet.add()

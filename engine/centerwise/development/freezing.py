@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from centerwise.data.cohort import COMPETING, Cohort
+from centerwise.data.cohort import COMPETING
 from centerwise.development.disclosure import FEWEST, FEWEST_AT_RISK, histogram, outer_range, released
 from centerwise.development.fitted import Completed, Fitted
 from centerwise.development.imputation import rubin
+from centerwise.development.log_time import hazard_steps
 from centerwise.development.model import Baseline, Cause, Centers, Model, Predictor
+from centerwise.development.ridge import ridge_cox
 from centerwise.development.terms import Array, Categorical, Interaction, Numeric, Terms
 from centerwise.development.timeline import grid_times, round_times
 from centerwise.formatting import plain
@@ -19,7 +21,6 @@ from centerwise.kernels.cox import RiskSets
 from centerwise.models.cox import risk_sets
 
 MOST_CHOICES = 5
-COMPETING_PRIOR_SD = 0.5
 
 Steps = tuple[Array, Array, Array]
 """For each slot: the step of the baseline hazard, its gradient (slots, coefficients) and its variance."""
@@ -82,8 +83,6 @@ def _follow_up(time: Array) -> float:
 
 def _event_steps(fitted: Fitted, completed: Completed, coefficients: Array) -> Steps:
     if fitted.log_time:
-        from centerwise.development.log_time import hazard_steps
-
         g, positions = fitted.log_time.at(fitted.times), fitted.log_time.positions
         return hazard_steps(fitted.sets, g, completed.design, positions, coefficients)
     predictor = completed.design @ coefficients
@@ -131,7 +130,7 @@ def _baselines(
 
 def _competing(fitted: Fitted, grid: Array, ends: Array) -> Cause:
     """The cause-specific model of the competing events, on the same design."""
-    cohort: Cohort = fitted.cohort
+    cohort = fitted.cohort
     sets, times = risk_sets(
         cohort.time,
         cohort.status == COMPETING,
@@ -140,38 +139,16 @@ def _competing(fitted: Fitted, grid: Array, ends: Array) -> Cause:
         strata=cohort.strata.codes if cohort.strata else None,
     )
     designs = [completed.design for completed in fitted.completed]
-    pooled = rubin(*zip(*(_ridge(sets, design) for design in designs), strict=True))
+    pooled = rubin(*zip(*(_competing_fit(sets, design) for design in designs), strict=True))
     steps = [_steps(sets, design, design @ pooled.coefficients) for design in designs]
     baselines = _baselines(sets, times, steps, np.zeros(len(times)), grid, ends)
     return Cause(coefficients=pooled.coefficients, covariance=pooled.covariance, baselines=baselines)
 
 
-def _ridge(sets: RiskSets, design: Array) -> tuple[Array, Array]:
-    """Cox coefficients and their covariance under a normal prior on the effect of each standard deviation.
-
-    The terms were chosen for the event of interest, and competing events are often too few for them. The
-    prior is worth about four events, and keeps every coefficient finite.
-    """
+def _competing_fit(sets: RiskSets, design: Array) -> tuple[Array, Array]:
     p = design.shape[1]
     # With fewer events than this, the coefficients would be a copy of those patients' predictors.
-    if not p or sets.deaths.sum() < FEWEST:
-        return np.zeros(p), np.zeros((p, p))
-    scale = COMPETING_PRIOR_SD / design.std(axis=0)
-    x = np.ascontiguousarray((design - design.mean(axis=0)) * scale)
-    beta, step, best = np.zeros(p), np.zeros(p), -np.inf
-    for _ in range(100):
-        loglik, risk, table, expected = kernel.likelihood(sets, x @ beta)
-        if loglik - beta @ beta / 2 < best - 1e-9:
-            step /= 2
-            beta = beta - step
-            continue
-        best = float(loglik - beta @ beta / 2)
-        covariance = np.linalg.inv(x.T @ kernel.curvature(sets, risk, table, expected, x) + np.eye(p))
-        step = covariance @ ((sets.event - expected) @ x - beta)
-        beta = beta + step
-        if np.abs(step).max() < 1e-8:
-            break
-    return beta * scale, covariance * np.outer(scale, scale)
+    return ridge_cox(sets, design) if p and sets.deaths.sum() >= FEWEST else (np.zeros(p), np.zeros((p, p)))
 
 
 def _centers(fitted: Fitted) -> Centers | None:

@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import fdtrc, ndtri, stdtrit
 
 from centerwise.data.cohort import COMPETING, EVENT, Cohort
+from centerwise.development.ridge import ridge_cox
 from centerwise.errors import FitError
 from centerwise.kernels import matching
-from centerwise.kernels.cox import CUMULATIVE, Array, sweep
+from centerwise.kernels.cox import CUMULATIVE, Array, RiskSets, likelihood
 from centerwise.models.cox import reweighted, risk_sets
 from centerwise.values import Estimate, Floats, Result
 
@@ -32,14 +33,18 @@ class Imputer:
 
     Each column is predicted from the others, from the event indicator and the Nelson-Aalen cumulative hazard
     of each cause (White and Royston's approximation to the Cox model), from the stratum, and from a random
-    intercept for the center. Numbers enter as normal scores, so that neither units, skewness nor the form
-    that a predictor later takes in the model changes who is matched with whom.
+    intercept for the center. That approximation is for weak predictors, and shrinks strong ones. So the
+    events expected from the other predictors join it: they multiply the column's effect in the Cox
+    likelihood.
+
+    Numbers enter as normal scores, so that neither units, skewness nor the form that a predictor later takes
+    in the model changes who is matched with whom.
     """
 
     def __init__(self, cohort: Cohort, names: Sequence[str]) -> None:
         self.names = tuple(names)
         columns = cohort.columns[list(names)]
-        self.values = as_numbers(columns)
+        self.values, self._kinds = as_numbers(columns), tuple(columns.dtypes)
         gaps = np.isnan(self.values).sum(axis=0)
         order = np.argsort(gaps, kind="stable")
         self._incomplete = order[gaps[order] > 0]
@@ -56,13 +61,14 @@ class Imputer:
             self._causes.append(
                 risk_sets(cohort.time, happened, ties="breslow", entry=cohort.entry, strata=codes)[0]
             )
-        # The hazards come first. They are filled in by each draw, since they depend on the sample.
-        blocks = [np.zeros((rows, len(self._causes))), np.ones((rows, 1))]
+        # Expected events and the hazards come first. They depend on the sample, so each draw fills them in.
+        blocks = [np.zeros((rows, 1 + len(self._causes))), np.ones((rows, 1))]
         blocks += [sets.event[:, None] for sets in self._causes]
         if strata and few_strata:
             blocks.append(indicators(strata.codes.astype(np.float64)))
+        self._predictors = slice(sum(block.shape[1] for block in blocks), None)
         for j in order:
-            categorical = isinstance(columns.dtypes.iloc[j], pd.CategoricalDtype)
+            categorical = isinstance(self._kinds[j], pd.CategoricalDtype)
             values = self.values[:, j]
             binary = len(np.unique(values[~np.isnan(values)])) <= 2
             blocks.append(indicators(values) if categorical or binary else _normal_scores(values))
@@ -89,27 +95,40 @@ class Imputer:
         for j in self._incomplete[self._missing[:, sample].all(axis=1)]:
             raise FitError(f"“{self.names[j]}” has no observed value to impute from. Leave it out.")
         design = self._design.copy()
-        for position, sets in enumerate(self._causes):
-            cumulative = sweep(reweighted(sets, counts), counts)[1][:, CUMULATIVE]
-            hazard = cumulative[sets.exit] - cumulative[sets.entry]
+        causes = [reweighted(sets, counts) for sets in self._causes]
+        for position, sets in enumerate(causes, 1):
+            hazard = _cumulative_hazard(sets, np.zeros(rows))
             design[:, position] = (hazard - hazard[sample].mean()) / (hazard[sample].std() or 1.0)
-        sweeps = SWEEPS if len(self._incomplete) > 1 else 1
-        source = matching.chain(design, self._edges, self._missing, sample, self._cluster, sweeps, rng)
+        state = design, self._edges, self._missing, sample, self._cluster
+        effects = np.zeros(design.shape[1])
+        matching.chain(*state, np.zeros(rows), effects, 0, 1, rng)
+        effects[self._predictors] = ridge_cox(causes[0], design[:, self._predictors])[0]
+        baseline = _cumulative_hazard(causes[0], design @ effects)
+        source = matching.chain(*state, baseline, effects, 1, SWEEPS if len(self._incomplete) > 1 else 2, rng)
         completed[:, self._incomplete] = self.values[source.T, self._incomplete]
         return completed
 
+    def table(self, rng: np.random.Generator, weight: ArrayLike | None = None) -> pd.DataFrame:
+        """`draw`, with the names and types of the cohort's columns."""
+        columns = {
+            name: pd.Categorical.from_codes(values.astype(np.int64), dtype=kind, validate=False)
+            if isinstance(kind, pd.CategoricalDtype)
+            else values
+            for name, kind, values in zip(self.names, self._kinds, self.draw(rng, weight).T, strict=True)
+        }
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(self.values)))
+
 
 def impute(cohort: Cohort, names: Sequence[str], imputations: int, seed: int = 0) -> list[pd.DataFrame]:
-    """Completed copies of the named columns, each with the types of `cohort.columns`."""
+    """Completed copies of the named columns."""
     imputer = Imputer(cohort, names)
-    tables = []
-    for rng in np.random.default_rng(seed).spawn(imputations):
-        table = pd.DataFrame(imputer.draw(rng), columns=list(names), index=cohort.columns.index)
-        for name, kind in cohort.columns.dtypes[list(names)].items():
-            if isinstance(kind, pd.CategoricalDtype):
-                table[name] = pd.Categorical.from_codes(table[name].astype(np.int64), dtype=kind)
-        tables.append(table)
-    return tables
+    return [imputer.table(rng) for rng in np.random.default_rng(seed).spawn(imputations)]
+
+
+def _cumulative_hazard(sets: RiskSets, predictor: Array) -> Array:
+    """The baseline hazard that each row lived through: Nelson and Aalen's, where the predictor is zero."""
+    cumulative = likelihood(sets, predictor)[2][:, CUMULATIVE]
+    return cumulative[sets.exit] - cumulative[sets.entry]
 
 
 def _normal_scores(values: Array) -> Array:
@@ -118,7 +137,7 @@ def _normal_scores(values: Array) -> Array:
 
 
 def indicators(values: Array) -> Array:
-    """An indicator for each level but the rarest, the commonest first. There is always at least one column."""
+    """An indicator for each level but the rarest, the commonest first. There is at least one column."""
     levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if len(levels) < 2:
         return np.zeros((len(values), 1))
@@ -160,7 +179,7 @@ class Pooled(Result):
 
     def p_value(self, terms: Sequence[int] | NDArray[np.int64]) -> float:
         """The Wald test that some coefficients are all zero: Li, Raghunathan and Rubin's D1."""
-        k, block = len(terms), np.ix_(terms, terms)
+        k, block = len(terms), np.ix_(np.asarray(terms), np.asarray(terms))
         beta, precision = self.coefficients[list(terms)], np.linalg.inv(self.within[block])
         increase = max((1 + 1 / self.imputations) * np.trace(self.between[block] @ precision) / k, 1e-6)
         t = k * max(self.imputations - 1, 1)

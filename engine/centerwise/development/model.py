@@ -265,7 +265,7 @@ class Model(Result):
         return self.averaged(event, others, center)
 
     def multipliers(self, center: str | None) -> tuple[Array, Array]:
-        """What a center multiplies the event's hazard by, with weights: one value unless the center is new."""
+        """What a center multiplies the hazard by, with weights: one value unless the center is new."""
         if self.centers is None:
             return np.ones(1), np.ones(1)
         if center is None:

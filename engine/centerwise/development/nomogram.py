@@ -45,8 +45,8 @@ class Nomogram:
 def nomogram(model: Model, values: Mapping[str, float | str]) -> Nomogram | None:
     """The scales, marked for a patient. None if no predictor matters, or if there would be too many scales.
 
-    Predictors move from their typical values one at a time, those with levels first. Each move's change in the
-    score depends only on the earlier predictors that it interacts with, and the changes add up exactly.
+    Predictors move from their typical values one at a time, those with levels first. Each move's change in
+    the score depends only on the earlier predictors that it interacts with, and the changes add up exactly.
     """
     order = sorted(model.predictors, key=lambda each: not each.levels)
     pairs = {frozenset(term.columns) for term in model.terms.terms if isinstance(term, Interaction)}

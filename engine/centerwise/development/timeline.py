@@ -1,6 +1,7 @@
 """The round times at which a saved model keeps its baseline hazard, and what to call them."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from centerwise.development.terms import Array
 from centerwise.formatting import plain
@@ -15,9 +16,9 @@ def round_step(span: float, most: int) -> float:
     return float(steps[np.argmax(span / steps <= most * (1 + 1e-9))])
 
 
-def tidy(values: Array) -> Array:
+def tidy(values: ArrayLike) -> Array:
     """Multiples of a round step without their binary dust: 0.3, not 0.30000000000000004."""
-    return np.array([float(f"{value:.12g}") for value in values])
+    return np.array([float(f"{value:.12g}") for value in np.asarray(values)])
 
 
 def round_times(end: float, unit: str | None, most: int) -> Array:

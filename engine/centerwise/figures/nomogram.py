@@ -36,7 +36,7 @@ class _Drawing:
         *,
         every: bool = False,
     ) -> None:
-        """Ticks are (position, label, side), the most wanted first. Unless `every`, crowded ones are left out."""
+        """Ticks are (position, label, side), the most wanted first. Unless `every`, crowded ones go."""
         y = len(self.titles)
         self.titles.append(text(title))
         self.strokes += [(reach[0], y), (reach[1], y), (None, None)]
@@ -103,7 +103,7 @@ def nomogram_figure(model: Model, nomogram: Nomogram, question: Outlook, *, mark
     if not (model.competing or model.log_time):
         scores = np.linspace(low, high, 400)
         risks = model.risk_of_scores(scores, question.time, question.stratum, question.center)
-        shown = _RISKS[(_RISKS >= risks[0]) & (_RISKS <= risks[-1])]
+        shown = _RISKS[(risks[0] <= _RISKS) & (risks[-1] >= _RISKS)]
         title = f"Risk by {time_words(question.time, model.unit)}"
         ruler(title, np.interp(shown, risks, scores), [f"{100 * risk:g}%" for risk in shown])
 

@@ -9,6 +9,7 @@ from centerwise.kernels.cox import Array, cholesky, solve
 Rows = NDArray[np.int64]
 
 DONORS = 5  # a missing value is copied from one of this many nearest patients
+MOST_EXPECTED = 6.0  # keeps one patient who outlived a high risk from steering a regression
 
 
 @compiled
@@ -54,7 +55,7 @@ def predicted_means(
     ratio = 0.0  # the intercepts' variance over the residual variance
     if clusters > 1:
         explained = sums @ beta
-        residual, between, seen, crowding = squares - beta @ cross, 0.0, 0, 0.0
+        residual, between, seen, crowding = squares - float(beta @ cross), 0.0, 0, 0.0
         for c in range(clusters):
             if sizes[c]:
                 between += (totals[c] - explained[c]) ** 2 / sizes[c]
@@ -73,10 +74,8 @@ def predicted_means(
                     gram[a, b] -= share * sums[c, a] * sums[c, b]
         beta, factor = _regress(gram, cross)
 
-    chi_square = 0.0
-    while chi_square == 0.0:
-        chi_square = 2.0 * rng.standard_gamma(max(n - p, 1) / 2.0)
-    sigma = np.sqrt(max(squares - beta @ cross, 0.0) / chi_square)
+    chi_square = max(rng.chisquare(max(n - p, 1)), 1e-12)
+    sigma = np.sqrt(max(squares - float(beta @ cross), 0.0) / chi_square)
     # With precision L L' and e standard normal, (L L')⁻¹ L e has the covariance of the posterior.
     noise = np.zeros(p)
     for a in range(p):
@@ -146,7 +145,10 @@ def chain(
     missing: NDArray[np.bool_],
     sample: Rows,
     cluster: Rows,
-    sweeps: int,
+    baseline: Array,
+    effects: Array,
+    first: int,
+    last: int,
     rng: np.random.Generator,
 ) -> Rows:
     """Fill `z` (rows, columns) in place, and return the row that each value came from: (variables, rows).
@@ -154,18 +156,28 @@ def chain(
     Complete columns come first. Incomplete variable j holds columns `edges[j]` to `edges[j + 1]`: one for a
     number, and an indicator for each level but the last of a category. Levels are imputed as nested yes-or-no
     questions, so no order is forced on them. `sample` lists the rows to learn from, which may repeat, and
-    must hold an observed value of each variable. The first sweep uses only what is already filled in, so
-    under a monotone pattern the chain starts at its target.
+    must hold an observed value of each variable.
+
+    It runs the sweeps from `first` to before `last`. Sweep 0 uses only what is already filled in, so under a
+    monotone pattern the chain starts at its target. Later sweeps keep in column 0 each row's expected events
+    from the other variables: `baseline` times exp of their columns times `effects`.
     """
     variables, rows = missing.shape
     source = np.empty((variables, rows), np.int64)
     donors, takers, used = np.empty(len(sample), np.int64), np.empty(rows, np.int64), np.arange(z.shape[1])
-    for sweep in range(sweeps):
+    for sweep in range(first, last):
         for j in range(variables):
             start, stop = edges[j], edges[j + 1]
             p = z.shape[1] - (stop - start) if sweep else start
             for a in range(p):
                 used[a] = a if a < start else a + stop - start
+            for row in range(rows if sweep else 0):
+                predictor = 0.0
+                for a in range(z.shape[1]):
+                    predictor += z[row, a] * effects[a]
+                for a in range(start, stop):
+                    predictor -= z[row, a] * effects[a]
+                z[row, 0] = min(baseline[row] * np.exp(predictor), MOST_EXPECTED)
             n = m = 0
             for row in sample:
                 if not missing[j, row]:

@@ -76,7 +76,8 @@ def model_sections(model: Model) -> tuple[Section, ...]:
 
 def _warnings(model: Model, result: Outlook) -> list[Note]:
     sentences = [
-        f"“{each.name}” is {plain(float(result.values[each.name]))}, outside the range of the study’s patients "
+        f"“{each.name}” is {plain(float(result.values[each.name]))}, outside the range of the "
+        "study’s patients "
         f"({plain(each.range[0])} to {plain(each.range[1])})."
         for each in result.outside
         if each.range
@@ -105,7 +106,8 @@ def _answer(model: Model, result: Outlook) -> Answer:
     details = []
     if model.centers:
         details.append(
-            "At a new center: the risk is the average over centers, and its interval takes in how much they differ."
+            "At a new center: the risk is the average over centers, and its interval takes "
+            "in how much they differ."
             if result.center is None
             else f"At center {result.center}, from that center’s own results in the study."
         )
@@ -140,7 +142,8 @@ def _benefit(model: Model, benefit: Benefit, when: str) -> Answer:
     span = (
         f"95% interval {_needed(high)} to {_needed(low)}"
         if certain
-        else f"95% interval: {_needed(high)} or more, or {'harm' if helps else 'benefit'} to one in {_needed(low)} or more"
+        else f"95% interval: {_needed(high)} or more, or {'harm' if helps else 'benefit'} to one "
+        f"in {_needed(low)} or more"
     )
     details = ["This is the treatment’s own effect only if treatment was randomized in the study."]
     if not certain:
@@ -149,7 +152,8 @@ def _benefit(model: Model, benefit: Benefit, when: str) -> Answer:
             "The interval includes no difference: the study does not show which is better for this patient.",
         )
     return Answer(
-        f"By {when} the risk is {_risk(benefit.treated.risk.value)} with {arm_name(model, benefit.treated)} and "
+        f"By {when} the risk is {_risk(benefit.treated.risk.value)} with "
+        f"{arm_name(model, benefit.treated)} and "
         f"{_risk(benefit.control.risk.value)} with {arm_name(model, benefit.control)}.",
         (" ".join(details),),
         (
@@ -185,7 +189,8 @@ def _model_sections(model: Model, question: Outlook, *, marked: bool) -> tuple[S
         Chart(
             "score-histogram",
             "Risk scores in the study",
-            "A score higher by 0.69 means twice the hazard. The few most extreme scores are in the outer bars.",
+            "A score higher by 0.69 means twice the hazard. The few most extreme scores are "
+            "in the outer bars.",
             score_histogram(model, question if marked else None),
         ),
         Chart(
@@ -200,7 +205,8 @@ def _model_sections(model: Model, question: Outlook, *, marked: bool) -> tuple[S
         chart = Chart(
             "nomogram",
             "Points for each predictor",
-            f"Read each predictor’s points off the top ruler, add them, and read down from the total.{where}{rough}",
+            "Read each predictor’s points off the top ruler, add them, and read down from "
+            f"the total.{where}{rough}",
             nomogram_figure(model, scales, question, marked=marked),
             wide=True,
         )
@@ -245,5 +251,6 @@ def _center_table(model: Model) -> Table:
         "Center effects",
         ("Center", "Effect on the log hazard"),
         tuple((label, Number(float(effect), decimal(effect, 6))) for label, effect in pairs),
-        "At a new center the risk is averaged over the distribution of these effects, as the spreadsheet shows.",
+        "At a new center the risk is averaged over the distribution of these effects, as the "
+        "spreadsheet shows.",
     )

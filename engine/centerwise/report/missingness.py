@@ -19,7 +19,8 @@ def missingness_sections(result: Missingness) -> tuple[Section, ...]:
     )
     blocks: list[Block] = [
         Note(
-            f"{incomplete:,} of {counted(result.patients, 'patient')} ({percent(incomplete / result.patients)}) "
+            f"{incomplete:,} of {counted(result.patients, 'patient')} "
+            f"({percent(incomplete / result.patients)}) "
             f"{'lacks' if incomplete == 1 else 'lack'} at least one predictor. The complete cases hold "
             f"{result.complete_events:,} of the {counted(result.events, 'event')}. {_little(result)}"
         ),
@@ -45,15 +46,23 @@ def missingness_sections(result: Missingness) -> tuple[Section, ...]:
 def _little(result: Missingness) -> str:
     test = result.little
     if test is None:
-        return "Little’s test of whether they are missing completely at random cannot be computed for these data."
-    figures = f"χ² {decimal(test.statistic, 1)} on {test.df:,} df, p {'' if test.p < 0.001 else '= '}{p_value(test.p)}"
+        return (
+            "Little’s test of whether they are missing completely at random cannot be computed "
+            "for these data."
+        )
+    figures = (
+        f"χ² {decimal(test.statistic, 1)} on {test.df:,} df, p "
+        f"{'' if test.p < 0.001 else '= '}{p_value(test.p)}"
+    )
     if test.p < 0.05:
         return (
-            f"By Little’s test ({figures}) the values are not missing completely at random: the complete cases "
+            f"By Little’s test ({figures}) the values are not missing completely at random: "
+            "the complete cases "
             "differ from the other patients, so imputation is the safer choice."
         )
     return (
-        f"Little’s test ({figures}) finds no sign that missingness depends on the recorded values. No test can "
+        f"Little’s test ({figures}) finds no sign that missingness depends on the recorded "
+        "values. No test can "
         "show that it does not depend on the missing ones."
     )
 
@@ -67,7 +76,8 @@ def _warnings(result: Missingness) -> list[Note]:
             )
         if gap.centers_without:
             sentences.append(
-                f"“{gap.name}” was never recorded at {gap.centers_without:,} of {counted(result.centers, 'center')}."
+                f"“{gap.name}” was never recorded at {gap.centers_without:,} of "
+                f"{counted(result.centers, 'center')}."
             )
     return [Note(" ".join(sentences), "caution")] if sentences else []
 
