@@ -17,9 +17,11 @@ _HOMES = {
     "Specification": "analysis.specification",
     "fit_frailty": "analysis.api",
     "validate": "analysis.api",
+    "compare_groups": "analysis.api",
+    "check_sensitivity": "analysis.api",
     "assess": "analysis.performance",
     "develop": "analysis.development",
-    "load_model": "analysis.development",
+    "load_model": "development.model",
     "simulate": "analysis.simulation",
 }
 __all__ = list(_HOMES)

@@ -1,6 +1,7 @@
 """How long work reports its progress, is cancelled, and spreads over threads."""
 
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -25,6 +26,23 @@ Progress = Callable[[Update], None]
 
 def silent(update: Update) -> None:
     """Ignore an update."""
+
+
+class Ticker:
+    """Repeats the current stage about ten times a second from an inner loop, so that it can be cancelled."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress, self._update, self._due = progress, Update(0.0, ""), 0.0
+
+    def stage(self, fraction: float, message: str, partial: Any = None) -> None:
+        """Report at once."""
+        self._update, self._due = Update(fraction, message, partial), 0.0
+        self()
+
+    def __call__(self) -> None:
+        if time.monotonic() >= self._due:
+            self._progress(self._update)
+            self._due = time.monotonic() + 0.1
 
 
 def in_threads(

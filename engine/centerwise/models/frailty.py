@@ -142,7 +142,7 @@ class FrailtyModel(Laplace):
             effective_parameters=self.effective_parameters(),
         )
 
-    def _moment_estimate(self) -> Array:
+    def moment_estimate(self) -> Array:
         """Variances from the centers' scores under plain Cox, each slope taken within its center."""
         score, information = self.null_score.copy(), np.einsum("cjj->cj", self.null_information).copy()
         mean = self.null_information[:, 0, 1:] / np.maximum(information[:, :1], 1e-12)
@@ -176,7 +176,7 @@ class FrailtyModel(Laplace):
             value = self.at(diagonal_factor(theta), 1e-15).criterion(integrate_coefficients) - self.cox.loglik
             return value + float(log_prior(theta).sum()) if log_prior else value
 
-        point = (self.to_coordinates(self._moment_estimate() if start is None else start) / width)[:count]
+        point = (self.to_coordinates(self.moment_estimate() if start is None else start) / width)[:count]
         bounds = [(0.0, top) for top in (self.to_coordinates(LARGEST_VARIANCE) / width)[:count]]
         while True:
             point = climb(height, point, bounds, 2e-4) if count else point

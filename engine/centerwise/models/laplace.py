@@ -15,9 +15,6 @@ from centerwise.kernels import frailty as kernel
 from centerwise.kernels.cox import Array, RiskSets
 from centerwise.models.cox import fit_cox, reweighted
 
-DETERMINANT_TOLERANCE = 0.005
-"""The most that binning may cost the log marginal likelihood. It bounds the error of any variance by 1%."""
-
 _BINS = (32, 128)
 _LARGEST_EXACT = 6000  # effects; the exact matrix grows with their square, and its factoring with their cube
 
@@ -111,7 +108,7 @@ class Laplace:
         self.sets = reweighted(rows.sets, rows.sets.weight)
         self.cox = fit_cox(self.sets, rows.x, names)
         self.means = self.sets.weight @ rows.x / self.sets.weight.sum()
-        self._accuracy = 0
+        self._accuracy, self._certified = 0, False
         self._lay_out()
         self.null_information, self.null_score = self._state.block.copy(), self._state.score_b.copy()
 
@@ -192,20 +189,26 @@ class Laplace:
             )
         return point
 
-    def certify(self, factor: Array) -> tuple[Point, bool]:
-        """Evaluate exactly, and say whether the binned determinant was close enough.
+    def certify(self, factor: Array, tolerance: float = 0.005) -> tuple[Point, bool]:
+        """Evaluate exactly, and say whether binning cost the log marginal likelihood less than `tolerance`.
 
-        If it was not, later evaluations use finer bins or, after those, the exact matrix.
+        If it cost more, later evaluations use finer bins or, after those, the exact matrix. What matters
+        is how the cost varies over the posterior, which narrows with the root of the number of centers,
+        so past 100 centers the tolerance widens at that rate.
         """
         point = self.at(factor, 1e-16, exact=True)
-        if (
-            self._accuracy == len(_BINS)
-            or point.criterion() - self._binned.criterion() < DETERMINANT_TOLERANCE
-        ):
+        cost = point.criterion() - self._binned.criterion()
+        self._certified = self._accuracy == len(_BINS) or cost < tolerance * max(1, self.centers / 100) ** 0.5
+        if self._certified:
             return point, True
         self._accuracy += 1
         self._lay_out()
         return point, False
+
+    def require_accuracy(self, factor: Array) -> None:
+        """Refine until `certify` passes at `factor`, unless it has already passed somewhere."""
+        while not self._certified:
+            self.certify(factor)
 
     def information(self, beta: Array, effects: Array) -> tuple[float, Array, Array]:
         """The log-likelihood, and its exact score and information in (effects by center, then β)."""
@@ -258,6 +261,12 @@ class Laplace:
             return np.zeros((0, 0))
         inverse = lapack.dtrtri(np.tril(root[-p:, -p:]), lower=True)[0]
         return inverse.T @ inverse
+
+    def coefficient_variance(self, column: int) -> float:
+        """One diagonal entry of `coefficient_covariance`, which for the last column costs nothing."""
+        if column < len(self.means) - 1:
+            return self.coefficient_covariance()[column, column]
+        return (self._state.schur if self._exact is None else self._exact)[-1, -1] ** -2
 
     def effect_variances(self) -> Array:
         """At the last point, the variance of each center's intercept and of its whole slopes, β + b."""

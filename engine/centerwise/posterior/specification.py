@@ -30,7 +30,7 @@ class CentersSpec(Spec):
 
     ties: Literal["efron", "breslow"] = "efron"
     criterion: Literal["legrand", "coxme"] = "legrand"
-    prior: Literal["auto", "flat", "exponential", "half-normal"] = "auto"
+    prior: Literal["auto", "flat", "exponential"] = "auto"
     threshold: float | None = Field(default=None, gt=0)
     horizon: float | None = Field(default=None, gt=0)
     pair: tuple[int, int] = (0, 1)

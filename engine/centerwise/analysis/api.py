@@ -1,0 +1,98 @@
+"""The Python interface to the analysis across centers."""
+
+from typing import Any
+
+import pandas as pd
+
+from centerwise.analysis.centers import Concordance, Validation, across_centers, paper_fit
+from centerwise.analysis.cohorts import cohort_of
+from centerwise.analysis.groups import RiskGroups, risk_groups
+from centerwise.analysis.keywords import specification_from
+from centerwise.analysis.sensitivity import Sensitivity, sensitivity
+from centerwise.analysis.specification import Specification
+from centerwise.analysis.trial import Trial
+from centerwise.data.cohort import Cohort
+from centerwise.models.frailty import FrailtyFit
+from centerwise.progress import Progress, silent
+
+
+def _prepare(
+    table: pd.DataFrame, specification: Specification | None, options: dict[str, Any]
+) -> tuple[Cohort, Specification]:
+    specification = specification_from(table, specification, options)
+    return cohort_of(table, specification), specification
+
+
+def compare_groups(
+    table: pd.DataFrame, specification: Specification | None = None, **options: Any
+) -> RiskGroups:
+    """Curves, event-free rates, the log-rank test and the overall hazard ratio. Options as for `validate`."""
+    cohort, spec = _prepare(table, specification, options)
+    return risk_groups(cohort, spec.groups, spec.centers.ties)
+
+
+def fit_frailty(
+    table: pd.DataFrame, specification: Specification | None = None, **options: Any
+) -> FrailtyFit:
+    """The paper's model at its mode, and nothing else. Options as for `validate`."""
+    cohort, spec = _prepare(table, specification, options)
+    return paper_fit(Trial(cohort, spec.groups, spec.centers.ties), spec.centers)
+
+
+def validate(
+    table: pd.DataFrame,
+    specification: Specification | None = None,
+    *,
+    progress: Progress = silent,
+    **options: Any,
+) -> Validation:
+    """The mode, the posterior of the variances, and the hazard ratio at each center and at a new one.
+
+    Parameters
+    ----------
+    table
+        One row a patient.
+    specification
+        A saved one, in place of the options.
+    **options
+        The columns `time`, `event`, `center` and `index`; any other keyword of `data.keywords.cohort_spec`;
+        and the fields of `GroupSpec` and `CentersSpec`. `cutpoints` may also name a preset: "median",
+        "tertiles", "quartiles" or "values".
+
+    Raises
+    ------
+    InputError, FitError
+        With the cause and the remedy.
+    """
+    from centerwise.analysis.performance import overall_and_within_c
+
+    cohort, spec = _prepare(table, specification, options)
+    result = across_centers(cohort, spec.groups, spec.centers, progress)
+    overall, within = overall_and_within_c(cohort, spec.groups)
+    return result.model_copy(update={"performance": Concordance(c_index=overall, c_within_centers=within)})
+
+
+def check_sensitivity(
+    table: pd.DataFrame,
+    specification: Specification | None = None,
+    *,
+    progress: Progress = silent,
+    **options: Any,
+) -> Sensitivity:
+    """Model comparison, other priors, the other reference, and each center left out. Options as for `validate`."""
+    cohort, spec = _prepare(table, specification, options)
+    return sensitivity(cohort, spec.groups, spec.centers, progress)
+
+
+def warm_up() -> None:
+    """Compile or load every kernel, the most used first."""
+    from importlib import import_module
+
+    from centerwise.analysis.examples import example_specification
+    from centerwise.data.examples import example
+
+    table, specification = example("uneven").head(400), example_specification("uneven")
+    compare_groups(table, specification)
+    validate(table, specification)
+    for subject in ("performance", "development"):
+        import_module(f"centerwise.analysis.{subject}").warm_up()

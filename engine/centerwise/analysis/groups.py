@@ -1,0 +1,207 @@
+"""The risk groups with the centers pooled: the paper's Figure 1 and Tables 1 and 2."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from centerwise.data.cohort import Cohort, Flow
+from centerwise.data.groups import GroupSpec, Term, assign_groups, index_design, index_of, is_continuous
+from centerwise.errors import FitError
+from centerwise.models.cox import CoxFit, Ties, fit_cox, risk_sets
+from centerwise.models.curves import ChiSquareTest, Curve, at_risk, kaplan_meier, log_rank
+from centerwise.values import Estimate, Floats, Result
+
+_MOST_STEPS = 400  # drawn in a curve; more would fall within a pixel
+_MOST_BARS = 40
+
+
+class Wording(Result):
+    """What the text about a result needs to know of its cohort."""
+
+    index: str
+    treatment: bool
+    higher_is_worse: bool
+    competing: bool
+    unit: str | None
+    data_driven: bool
+    developed_here: bool
+
+    @classmethod
+    def of(cls, cohort: Cohort, spec: GroupSpec) -> "Wording":
+        """Read it off the cohort."""
+        index = index_of(cohort)
+        return cls(
+            index=index.name,
+            treatment=index.role == "treatment",
+            higher_is_worse=index.higher_is_worse,
+            competing=cohort.has_competing,
+            unit=cohort.unit,
+            data_driven=spec.data_driven and not is_continuous(index, spec),
+            developed_here=index.developed_here,
+        )
+
+
+class Group(Result):
+    """One group. `at_risk` is at the result's `ticks` and `rates` at its `times`; `curve` is thinned for drawing."""
+
+    label: str
+    patients: int
+    events: int
+    curve: Curve
+    at_risk: tuple[int, ...]
+    rates: tuple[Estimate | None, ...]
+    median: float | None
+
+
+class Histogram(Result):
+    """Patients by index value: `counts` is (groups, bars). A categorical index has `levels` for positions."""
+
+    positions: Floats
+    width: float
+    counts: Floats
+    levels: tuple[str, ...] | None
+
+
+class RiskGroups(Result):
+    """`cox` is unadjusted, and None where `obstacle` says why it has no estimate."""
+
+    wording: Wording
+    flow: Flow
+    groups: tuple[Group, ...]
+    terms: tuple[Term, ...]
+    ticks: tuple[float, ...]
+    times: tuple[float, ...]
+    histogram: Histogram
+    log_rank: ChiSquareTest
+    cox: CoxFit | None
+    obstacle: str | None
+
+
+class CenterCurves(Result):
+    """One center's own groups, None where it has no patient, beside those of all centers."""
+
+    center: str
+    wording: Wording
+    ticks: tuple[float, ...]
+    own: tuple[Group | None, ...]
+    pooled: tuple[Group, ...]
+
+
+def time_ticks(cohort: Cohort) -> tuple[float, ...]:
+    """Up to eight round times from zero to the end of follow-up. Long spans of days or months go by years."""
+    end = float(cohort.time.max())
+    year = _year(cohort)
+    if end <= 0:
+        return (0.0,)
+    if year and 2 * year <= end <= 70 * year:
+        steps = year * np.array([1, 2, 5, 10])
+    else:
+        steps = 10.0 ** np.floor(np.log10(end / 8)) * np.array([1, 2, 5, 10, 20])
+    step = steps[end / steps < 8][0]
+    return tuple(float(f"{tick:.6g}") for tick in step * np.arange(int(end / step) + 1))
+
+
+def _year(cohort: Cohort) -> int | None:
+    return {"days": 365, "weeks": 52, "months": 12, "years": 1}.get(cohort.unit or "")
+
+
+def default_times(cohort: Cohort) -> tuple[float, ...]:
+    """1, 2 and 5 years, or other round times, while a tenth of the patients are still followed."""
+    reach = float(np.quantile(cohort.time, 0.9))
+    year = _year(cohort)
+    if year and reach >= year:
+        return tuple(float(year * count) for count in (1, 2, 5) if year * count <= reach)
+    ticks = [tick for tick in time_ticks(cohort)[1:] if tick <= reach] or [float(f"{reach:.2g}")]
+    return tuple(dict.fromkeys((ticks[0], ticks[(len(ticks) - 1) // 2], ticks[-1])))
+
+
+def _thinned(curve: Curve) -> Curve:
+    if len(curve.time) <= _MOST_STEPS:
+        return curve
+    drop = (1 - curve.survival) / (1 - curve.survival[-1])
+    cell = np.floor(_MOST_STEPS / 2 * drop) + np.floor(_MOST_STEPS / 2 * curve.time / curve.end)
+    kept = np.append(np.diff(cell) > 0, True)
+    return Curve(time=curve.time[kept], survival=curve.survival[kept], se=curve.se[kept], end=curve.end)
+
+
+def _group(
+    cohort: Cohort,
+    members: NDArray[np.bool_],
+    label: str,
+    ticks: tuple[float, ...],
+    times: tuple[float, ...] = (),
+) -> Group:
+    time, entry = cohort.time[members], None if cohort.entry is None else cohort.entry[members]
+    curve = kaplan_meier(time, cohort.status[members], entry)
+    # Those who enter at time zero are counted there, though they are at risk only from just after it.
+    counts = at_risk(time, ticks, None if entry is None else np.where(entry == 0, -1.0, entry))
+    return Group(
+        label=label,
+        patients=len(time),
+        events=int(cohort.event[members].sum()),
+        curve=_thinned(curve),
+        at_risk=tuple(counts.tolist()),
+        rates=tuple(curve.at(when) for when in times),
+        median=curve.median,
+    )
+
+
+def _histogram(cohort: Cohort, codes: NDArray[np.int64]) -> Histogram:
+    index = index_of(cohort)
+    positions, bar = np.unique(index.values, return_inverse=True)
+    span = positions[-1] - positions[0]
+    width = max(float(np.diff(positions).min()), span / (2 * _MOST_BARS))
+    if len(positions) > _MOST_BARS and index.levels is None:
+        steps = 10.0 ** np.floor(np.log10(span / _MOST_BARS)) * np.array([1, 2, 5, 10])
+        width = steps[span / steps <= 1.5 * _MOST_BARS][0]
+        starts, bar = np.unique(np.floor(index.values / width + 1e-9), return_inverse=True)
+        positions = (starts + 0.5) * width
+    counts = np.bincount(codes * len(positions) + bar, minlength=(codes.max() + 1) * len(positions))
+    return Histogram(
+        positions=positions, width=width, counts=counts.reshape(-1, len(positions)), levels=index.levels
+    )
+
+
+def risk_groups(cohort: Cohort, spec: GroupSpec, ties: Ties = "efron") -> RiskGroups:
+    """Sizes, curves, event-free rates, the log-rank test and the overall hazard ratio."""
+    design = index_design(index_of(cohort), spec)
+    codes, ticks, times = design.groups.codes, time_ticks(cohort), spec.times or default_times(cohort)
+    sets, _ = risk_sets(cohort.time, cohort.event, ties=ties, entry=cohort.entry)
+    try:
+        cox, obstacle = fit_cox(sets, design.matrix, [term.name for term in design.terms]), None
+    except FitError as error:
+        cox, obstacle = None, str(error)
+    return RiskGroups(
+        wording=Wording.of(cohort, spec),
+        flow=cohort.flow,
+        groups=tuple(
+            _group(cohort, codes == code, label, ticks, times)
+            for code, label in enumerate(design.groups.labels)
+        ),
+        terms=design.terms,
+        ticks=ticks,
+        times=times,
+        histogram=_histogram(cohort, codes),
+        log_rank=log_rank(sets, codes),
+        cox=cox,
+        obstacle=obstacle,
+    )
+
+
+def center_curves(cohort: Cohort, spec: GroupSpec, center: int) -> CenterCurves:
+    """The curves of the center at this position."""
+    assert cohort.center is not None
+    groups, ticks, here = (
+        assign_groups(index_of(cohort), spec),
+        time_ticks(cohort),
+        cohort.center.codes == center,
+    )
+    members = [(groups.codes == code, label) for code, label in enumerate(groups.labels)]
+    return CenterCurves(
+        center=cohort.center.labels[center],
+        wording=Wording.of(cohort, spec),
+        ticks=ticks,
+        own=tuple(
+            _group(cohort, m & here, label, ticks) if (m & here).any() else None for m, label in members
+        ),
+        pooled=tuple(_group(cohort, m, label, ticks) for m, label in members),
+    )

@@ -1,0 +1,72 @@
+"""Interpolating a smooth and costly function on a box, refining until the series has died out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebvander
+from scipy.fft import dctn
+
+from centerwise.kernels.cox import Array
+from centerwise.values import Interval
+
+_HIGHEST_DEGREE = 64
+
+
+@dataclass(frozen=True)
+class Series:
+    """A Chebyshev series in one or two coordinates."""
+
+    box: tuple[Interval, ...]
+    coefficients: Array
+
+    def _basis(self, axis: int, values: Array) -> Array:
+        low, high = self.box[axis]
+        return chebvander(
+            np.clip((2 * values - low - high) / (high - low), -1, 1), self.coefficients.shape[axis] - 1
+        )
+
+    def on_grid(self, *axes: Array) -> Array:
+        """The values at every combination of the coordinates."""
+        values = self._basis(0, axes[0]) @ self.coefficients
+        return values if len(axes) == 1 else values @ self._basis(1, axes[1]).T
+
+    def on_pairs(self, first: Array, second: Array) -> Array:
+        """The values at the points (first[i], second[i])."""
+        return (self._basis(0, first) @ self.coefficients * self._basis(1, second)).sum(axis=1)
+
+
+def interpolate(
+    function: Callable[[Array], float], box: Sequence[Interval], degree: int, tolerance: float
+) -> Series:
+    """Double the degree along an axis while its last two coefficients exceed `tolerance`.
+
+    The nodes are nested, so no evaluation is repeated, and each lies next to the one before.
+    """
+    degrees = [degree] * len(box)
+    known: dict[tuple[int, ...], float] = {}
+    low, high = np.array(box).T
+    finest = (high + low) / 2 + (high - low) / 2 * np.cos(np.linspace(0, np.pi, _HIGHEST_DEGREE + 1))[:, None]
+    finest[-1], axes = low, np.arange(len(box))
+    while True:
+        values = np.empty([count + 1 for count in degrees])
+        for position in np.ndindex(values.shape):
+            if len(box) == 2 and position[0] % 2:
+                position = (position[0], degrees[1] - position[1])
+            node = tuple(
+                step * _HIGHEST_DEGREE // count for step, count in zip(position, degrees, strict=True)
+            )
+            if node not in known:
+                known[node] = function(finest[node, axes])
+            values[position] = known[node]
+        coefficients = dctn(values, type=1) / np.prod(degrees)
+        rough = []
+        for axis in axes:
+            along = np.moveaxis(coefficients, axis, 0)
+            along[[0, -1]] /= 2
+            if np.abs(along[-2:]).max() > tolerance and degrees[axis] < _HIGHEST_DEGREE:
+                rough.append(axis)
+        if not rough:
+            return Series(tuple(box), coefficients)
+        for axis in rough:
+            degrees[axis] *= 2
