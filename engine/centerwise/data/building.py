@@ -11,7 +11,7 @@ from centerwise.data.centers import coded
 from centerwise.data.checks import check_centers, check_one_row_each, direction_note
 from centerwise.data.cohort import CENSORED, EVENT, Cohort, Exclusion, Factor, Flow, Index
 from centerwise.data.columns import READING_NOTES, Columns
-from centerwise.data.events import event_status
+from centerwise.data.events import coding_note, event_status
 from centerwise.data.limits import MAX_CENTERS, MAX_LEVELS, check_shape
 from centerwise.data.problems import DataProblem, Remedy, listed, option, quoted, with_counts
 from centerwise.data.scores import holds, measured, score
@@ -40,7 +40,7 @@ def build_cohort(
     """
     source = _Source(table, spec)
     columns, outcome, rows = source.columns, spec.outcome, source.rows
-    status, notes = event_status(columns, outcome)
+    status, is_plain = event_status(columns, outcome)
     times = follow_up(columns, outcome, rows)
     center = None if spec.center is None else source.grouping(spec.center)
     strata = None if spec.strata is None else source.grouping(spec.strata)
@@ -56,14 +56,15 @@ def build_cohort(
             sieve.drop(variable.missing, f"Missing {role} ({variable.name})")
     for variable in needed.values():
         sieve.drop(variable.missing, f"Missing {variable.name}")
+    incomplete = np.flatnonzero(~sieve.is_kept)
     time, entry, is_cut = _at_risk(times, outcome.censor_at, sieve)
     kept = sieve.kept()
     status = status[rows[kept]]
+    notes = [] if is_plain else [coding_note(columns[outcome.event].take(rows[kept]), status)]
     if outcome.censor_at is not None:
+        horizon = f"{plain(outcome.censor_at)} {times.unit or ''}".strip()
         later = counted(int((status[is_cut[kept]] == EVENT).sum()), "later event")
-        notes.append(
-            f"Follow-up was censored at {plain(outcome.censor_at)} {times.unit or 'units of time'}, before {later}."
-        )
+        notes.append(f"Follow-up was censored at {horizon}, which sets aside {later}.")
         status[is_cut[kept]] = CENSORED
     if not (status == EVENT).any():
         raise DataProblem(
@@ -91,6 +92,7 @@ def build_cohort(
         rows=rows[kept],
         flow=Flow(rows=len(table), exclusions=tuple(sieve.exclusions), patients=len(kept)),
         unit=times.unit,
+        incomplete=center.take(incomplete).tally() if center and len(incomplete) else {},
         notes=(*source.notes(list(asked)), *times.notes, *notes, *([direction] if direction else [])),
     )
 

@@ -1,6 +1,6 @@
 """The checked patients that every analysis starts from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Literal
 
@@ -78,6 +78,8 @@ class Cohort:
         Each patient's position in the table.
     notes
         What the user should know about how the data were read, in plain sentences.
+    incomplete
+        How many rows each center lost to missing values. Such a center may have no patient left.
     """
 
     time: NDArray[np.float64]
@@ -92,6 +94,7 @@ class Cohort:
     flow: Flow
     unit: str | None = None
     notes: tuple[str, ...] = ()
+    incomplete: dict[str, int] = field(default_factory=dict)
 
     @property
     def event(self) -> NDArray[np.bool_]:
@@ -104,7 +107,7 @@ class Cohort:
         return bool((self.status == COMPETING).any())
 
     def subset(self, patients: ArrayLike, reason: str = "Not in this subset") -> "Cohort":
-        """The patients at a mask, or at positions that may repeat. Levels that no longer occur are dropped."""
+        """The patients at a mask, or at positions that may repeat. Levels left empty are dropped."""
         chosen = np.asarray(patients)
         positions = np.flatnonzero(chosen) if chosen.dtype == bool else chosen.astype(np.int64)
         columns = self.columns.take(positions).reset_index(drop=True)

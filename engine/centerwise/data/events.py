@@ -69,8 +69,8 @@ def propose_coding(columns: Columns, name: str) -> EventCoding:
     return EventCoding(counts, likely or yes, "These values can be read in more than one way.")
 
 
-def event_status(columns: Columns, outcome: OutcomeSpec) -> tuple[NDArray[np.int8], list[str]]:
-    """Each row's status, -1 where it is missing, and a note on any reading but plain 0 and 1.
+def event_status(columns: Columns, outcome: OutcomeSpec) -> tuple[NDArray[np.int8], bool]:
+    """Each row's status, -1 where it is missing, and whether the column is plain 0 and 1.
 
     The whole column is read, so that a subgroup in which one value happens not to occur reads the same.
     """
@@ -79,7 +79,7 @@ def event_status(columns: Columns, outcome: OutcomeSpec) -> tuple[NDArray[np.int
         is_one = variable.values == 1
         is_plain = is_one.any() and (is_one | (variable.values == 0)).all() and not is_one.all()
         if is_plain and not _NAME_SAYS_CENSORED.search(" ".join(name_words(variable.name))):
-            return is_one.astype(np.int8), []
+            return is_one.astype(np.int8), True
     coding = propose_coding(columns, outcome.event)
     has = f"Column {quoted(variable.name)} has {with_counts(coding.counts, coding.counts.values(), MAX_EVENT_VALUES)}."
     if not outcome.event_values and coding.doubt:
@@ -102,7 +102,7 @@ def event_status(columns: Columns, outcome: OutcomeSpec) -> tuple[NDArray[np.int
                 )
             status[rows] = code
     check_missing_codes(variable, among=status == CENSORED)
-    return status, [_reading(variable, status)]
+    return status, False
 
 
 def _tally(variable: Variable) -> dict[str, int]:
@@ -115,7 +115,8 @@ def _tally(variable: Variable) -> dict[str, int]:
     return variable.tally()
 
 
-def _reading(variable: Variable, status: NDArray[np.int8]) -> str:
+def coding_note(variable: Variable, status: NDArray[np.int8]) -> str:
+    """Which values were read as what, with their rows."""
     factor = variable.factor()
     parts = []
     for code, meaning in ((EVENT, "the event"), (COMPETING, "a competing event"), (CENSORED, "censored")):
