@@ -1,0 +1,1 @@
+"""Simulated multicenter trials, and what the frailty model makes of them."""
