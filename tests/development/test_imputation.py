@@ -6,6 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
 
 from centerwise.development.imputation import Imputer, impute, rubin
 from centerwise.development.missingness import describe_missing, little_test
@@ -104,11 +105,14 @@ def test_imputed_values_follow_the_center():
 
 def test_categories_need_no_order():
     rng = np.random.default_rng(5)
-    level = rng.integers(4, size=600)
-    u, v = (4 * part + rng.normal(size=600) for part in np.divmod(level, 2))
-    kind, gaps = np.array(list("dacb"))[level], rng.random(600) < 0.4
-    cohort, names = small_cohort(u=u, v=v, kind=pd.Series(kind).mask(gaps))
-    assert (impute(cohort, names, 1)[0].kind[gaps] == kind[gaps]).mean() > 0.85
+    u, v = rng.normal(size=(2, 3000))
+    utility = 2 * np.column_stack((u + v, u - v, v - u, -u - v))
+    kind = np.array(list("dacb"))[(utility + rng.gumbel(size=(3000, 4))).argmax(axis=1)]
+    gaps = rng.random(3000) < 0.4
+    cohort, names = small_cohort(rows=3000, u=u, v=v, kind=pd.Series(kind).mask(gaps))
+    # A draw from the true distribution agrees with the hidden level this often.
+    ideal = (softmax(utility[gaps], axis=1) ** 2).sum(axis=1).mean()
+    assert (impute(cohort, names, 1)[0].kind[gaps] == kind[gaps]).mean() == pytest.approx(ideal, abs=0.04)
 
 
 def test_copies_constants_and_a_single_donor_are_survived():

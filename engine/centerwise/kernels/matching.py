@@ -9,6 +9,7 @@ from centerwise.kernels.cox import Array, cholesky, solve
 Rows = NDArray[np.int64]
 
 DONORS = 5  # a missing value is copied from one of this many nearest patients
+MOST_CANDIDATES = 200
 MOST_EXPECTED = 6.0  # keeps one patient who outlived a high risk from steering a regression
 
 
@@ -139,6 +140,26 @@ def match(offered: Array, wanted: Array, rng: np.random.Generator) -> Rows:
 
 
 @compiled
+def match_levels(offered: Array, wanted: Array, rng: np.random.Generator) -> Rows:
+    """`match` on the predicted share of every level but the last, so that no order is forced on the levels.
+
+    The nearest of one donor in DONORS, drawn at random, is about as near as a random one of the DONORS
+    nearest, and needs no search structure.
+    """
+    n, chosen = len(offered), np.zeros(len(wanted), np.int64)
+    for i in range(len(wanted)):
+        least = np.inf
+        for _ in range(min(1 + n // DONORS, MOST_CANDIDATES)):
+            donor, distance, last = int(rng.random() * n), 0.0, 0.0
+            for a in range(offered.shape[1]):
+                gap = offered[donor, a] - wanted[i, a]
+                distance, last = distance + gap * gap, last + gap
+            if distance + last * last < least:
+                chosen[i], least = donor, distance + last * last
+    return chosen
+
+
+@compiled
 def chain(
     z: Array,
     edges: Rows,
@@ -154,9 +175,8 @@ def chain(
     """Fill `z` (rows, columns) in place, and return the row that each value came from: (variables, rows).
 
     Complete columns come first. Incomplete variable j holds columns `edges[j]` to `edges[j + 1]`: one for a
-    number, and an indicator for each level but the last of a category. Levels are imputed as nested yes-or-no
-    questions, so no order is forced on them. `sample` lists the rows to learn from, which may repeat, and
-    must hold an observed value of each variable.
+    number, and an indicator for each level but the last of a category. `sample` lists the rows to learn from,
+    which may repeat, and must hold an observed value of each variable.
 
     It runs the sweeps from `first` to before `last`. Sweep 0 uses only what is already filled in, so under a
     monotone pattern the chain starts at its target. Later sweeps keep in column 0 each row's expected events
@@ -186,22 +206,20 @@ def chain(
                 source[j, row] = row
                 if missing[j, row]:
                     takers[m], m = row, m + 1
-            for target in range(start, stop):
-                offered, wanted = predicted_means(z, used[:p], target, donors[:n], takers[:m], cluster, rng)
-                chosen = match(offered, wanted, rng)
-                left = 0
-                for i in range(m):
-                    row, donor = takers[i], donors[chosen[i]]
-                    source[j, row] = donor
-                    for a in range(target, stop):
-                        z[row, a] = z[donor, a]
-                    if z[donor, target] == 0.0:
-                        takers[left], left = row, left + 1
-                m, left = left, 0
-                if m == 0:
-                    break
+            offered, wanted = np.empty((n, stop - start)), np.empty((m, stop - start))
+            for a in range(stop - start):
+                fitted, drawn = predicted_means(z, used[:p], start + a, donors[:n], takers[:m], cluster, rng)
                 for i in range(n):
-                    if z[donors[i], target] == 0.0:
-                        donors[left], left = donors[i], left + 1
-                n = left
+                    offered[i, a] = fitted[i]
+                for i in range(m):
+                    wanted[i, a] = drawn[i]
+            if stop - start == 1:
+                chosen = match(offered.ravel(), wanted.ravel(), rng)
+            else:
+                chosen = match_levels(offered, wanted, rng)
+            for i in range(m):
+                row, donor = takers[i], donors[chosen[i]]
+                source[j, row] = donor
+                for a in range(start, stop):
+                    z[row, a] = z[donor, a]
     return source
