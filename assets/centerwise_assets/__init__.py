@@ -1,1 +1,1 @@
-"""Styles, icons and scripts of the dashboard."""
+"""Styles, icons and scripts. The dashboard serves every .css and .js file here, in alphabetical order."""

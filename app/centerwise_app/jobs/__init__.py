@@ -1,0 +1,1 @@
+"""Work that is queued for a worker process."""
