@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -13,6 +14,9 @@ from centerwise.errors import InputError
 
 LABEL_NUMBERS = "centerwise.label_numbers"
 """Key in `DataFrame.attrs`: for each column with value labels, the number behind each label."""
+
+DECIMAL_MARK = "centerwise.decimal"
+"""Key in `DataFrame.attrs`: the file's decimal mark, for numbers that stayed text beside a stray "<5"."""
 
 READING_NOTES = "centerwise.notes"
 """Key in `DataFrame.attrs`: what the reader left out or changed. No note quotes a cell."""
@@ -59,7 +63,10 @@ class Columns:
     def __getitem__(self, name: str) -> Variable:
         own = self.resolve(name)
         if own not in self._read:
-            variable = Variable.of(own, self.series(own), self.table.attrs.get(LABEL_NUMBERS, {}).get(own))
+            variable, attrs = Variable.of(own, self.series(own)), self.table.attrs
+            if variable.levels is not None and attrs:
+                label_numbers = attrs.get(LABEL_NUMBERS, {}).get(own, {})
+                variable = replace(variable, label_numbers=label_numbers, mark=attrs.get(DECIMAL_MARK))
             recodes = self.recodes(own)
             self._read[own] = variable.recoded(recodes) if recodes else variable
         return self._read[own]

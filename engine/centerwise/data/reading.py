@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from centerwise.data.columns import READING_NOTES
+from centerwise.data.columns import DECIMAL_MARK, READING_NOTES
 from centerwise.data.formats.options import SEPARATORS, Format, Reading, ReadOptions
 from centerwise.data.keywords import checked
 from centerwise.data.limits import check_size
@@ -65,6 +65,8 @@ def read_file(
     table, reading = _read_as(kind, file, options or ReadOptions())
     if table.empty:
         raise InputError("The file has no rows of data.")
+    if reading.decimal:
+        table.attrs[DECIMAL_MARK] = reading.decimal
     if reading.notes:
         table.attrs[READING_NOTES] = list(reading.notes)
     return table, reading.model_copy(update={"rows": len(table), "columns": table.shape[1]})

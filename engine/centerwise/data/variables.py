@@ -29,6 +29,8 @@ class Variable:
         The levels and their order come from value labels or a categorical type.
     label_numbers
         The number behind each value label of an SPSS or Stata file.
+    mark
+        The decimal mark of text that does not show its own.
     confirmed
         Values that the user has said are real, though they look like codes for "missing".
     respelled
@@ -40,11 +42,12 @@ class Variable:
     levels: Sequence[str] | None = None
     declared: bool = False
     label_numbers: Mapping[str, float] = field(default_factory=dict)
+    mark: numerals.Mark | None = None
     confirmed: frozenset[str] = frozenset()
     respelled: int = 0
 
     @classmethod
-    def of(cls, name: str, column: pd.Series, label_numbers: Mapping[str, float] | None = None) -> "Variable":
+    def of(cls, name: str, column: pd.Series) -> "Variable":
         """Read a column of any type. A duration becomes days, and a date its ISO text."""
         kind = column.dtype.kind
         if kind == "m":
@@ -69,7 +72,7 @@ class Variable:
         positions, levels = merge_spellings(spellings, counts.tolist())
         values = np.append(np.where(positions < 0, np.nan, positions), np.nan)[codes]
         respelled = int((positions >= 0).sum()) - len(levels)
-        return cls(name, values, levels, declared, label_numbers or {}, respelled=respelled)
+        return cls(name, values, levels, declared, respelled=respelled)
 
     @property
     def missing(self) -> NDArray[np.bool_]:
@@ -161,7 +164,7 @@ class Variable:
         """The column as finite numbers or NaN. Text that is no number is refused, never dropped."""
         values = self.values
         if self.levels is not None:
-            if not numerals.marks_shown(self._texts) and (text := numerals.reads_either_way(self._texts)):
+            if self._mark is None and (text := numerals.reads_either_way(self._texts)):
                 raise DataProblem(
                     f"In column {quoted(self.name)}, the mark in {quoted(text)} may stand for decimals or "
                     "for thousands. Say which decimal mark the file has.",
@@ -188,17 +191,21 @@ class Variable:
         return pa.array(self.levels, pa.string())
 
     @cached_property
+    def _mark(self) -> numerals.Mark | None:
+        shown = numerals.marks_shown(self._texts)
+        return next(iter(shown)) if len(shown) == 1 else self.mark or ("." if shown else None)
+
+    @cached_property
     def _level_numbers(self) -> NDArray[np.float64]:
-        numbers = numerals.parse_numbers(
-            self._texts, "," if numerals.marks_shown(self._texts) == {","} else "."
-        )
+        numbers = numerals.parse_numbers(self._texts, self._mark or ".")
         for position, level in enumerate(self.levels or ()):
             if level in self.label_numbers or level.casefold() in _TRUTH:
                 numbers[position] = self.label_numbers.get(level, _TRUTH.get(level.casefold()))
         return numbers
 
     def _text_problem(self, stray: Mapping[str, int], may_be_levels: bool) -> DataProblem:
-        cause = f"Column {quoted(self.name)} should hold numbers, but has {with_counts(stray, stray.values(), 6)}."
+        found = with_counts(stray, stray.values(), 6)
+        cause = f"Column {quoted(self.name)} should hold numbers, but has {found}."
         if sum(stray.values()) == (~self.missing).sum():
             return DataProblem(cause + " Choose another column.")
         value = next(iter(stray))

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,8 +17,9 @@ from centerwise.data.formats.cells import trimmed, typed_table
 from centerwise.data.formats.layout import TOP_ROWS, cut_out_table, find_header, unnamed
 from centerwise.data.formats.options import SEPARATORS, Reading, ReadOptions
 from centerwise.data.limits import check_shape
-from centerwise.data.problems import option, quoted
+from centerwise.data.problems import listed, option, quoted
 from centerwise.errors import InputError
+from centerwise.formatting import counted
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 """Those that are found unasked. A few names are too little text to tell the other code pages apart."""
@@ -44,8 +46,16 @@ def read_delimited(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, Read
     check_shape(max(content.count(b"\n"), content.count(b"\r")) - ends[position], width)
     columns = _columns(body, separator, width, b'"' in content)
     del content, body
+    last_named = max(place for place, name in enumerate(header) if name.strip())
+    is_short = columns[last_named].is_null().to_numpy(zero_copy_only=False)
+    columns = [trimmed(columns.pop(0)) for _ in range(width)]  # Each is freed once it is trimmed.
     above = sum(any(cell.strip() for cell in row) for row in top[:position])
-    named, notes = cut_out_table(header, columns, above)
+    named, rows, notes = cut_out_table(header, columns, above)
+    if len(short := np.flatnonzero(is_short[rows]) + 1):
+        notes.append(
+            f"There are fewer cells than column names in {counted(len(short), 'row')} "
+            f"({listed(map(str, short), 5)}). The last columns were read as missing there."
+        )
     for position_past in range(len(header), width):
         if (column := named.get(unnamed(position_past))) is not None:
             raise _spilled(pc.index(column.is_valid(), True).as_py() + 1)
@@ -97,7 +107,7 @@ def _find_separator(lines: list[str]) -> str:
     return max(SEPARATORS, key=regularity)
 
 
-def _columns(body: memoryview, separator: str, width: int, has_quotes: bool) -> list[pa.Array]:
+def _columns(body: memoryview, separator: str, width: int, has_quotes: bool) -> list[pa.ChunkedArray]:
     if not len(body):
         raise InputError("The file has column names but no rows of data.")
     overlong: list[arrow_csv.InvalidRow] = []
@@ -122,14 +132,14 @@ def _columns(body: memoryview, separator: str, width: int, has_quotes: bool) -> 
         )
     except pa.ArrowInvalid:
         raise (_spilled(overlong[0].number) if overlong else _open_quote(None)) from None
+    sign = rf"\x{ord(separator):02x}"
+    whole_row = rf"\n([^\n{sign}]*{sign}){{{min(width - 1, 50)}}}"
     for column in table.columns if has_quotes else ():
         if pc.any(pc.match_substring(column, "\n")).as_py():
-            swallowed = pc.match_substring_regex(
-                column, rf"\n([^\n\x{ord(separator):02x}]*\x{ord(separator):02x}){{{min(width - 1, 50)}}}"
-            )
+            swallowed = pc.match_substring_regex(column, whole_row)
             if (row := pc.index(swallowed, True).as_py()) >= 0:
                 raise _open_quote(row + 1)
-    return [trimmed(column) for column in table.columns]
+    return table.columns
 
 
 def _spilled(row: int) -> InputError:

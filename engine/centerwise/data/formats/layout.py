@@ -20,8 +20,9 @@ TOP_ROWS = 200
 
 _VALUE = re.compile(r"[-+−]?[\d.,/: -]*\d([eE][-+]?\d+)?")
 _SUMMARY = re.compile(
-    r"((grand )?totals?|sum|summe|gesamt|totale|totaal|mean|average|median)\b", re.IGNORECASE
+    r"((grand )?totals?|sum|summe|gesamt|totale|totaal|mean|average|median)[ :]*(\(.*\))?", re.IGNORECASE
 )
+_UNIT = re.compile(r"\(.*\)|\[.*\]|[-–%]|days|weeks|months|years|[mcµ]?[mg]|kg|[a-zµ]+/[dm]?l", re.IGNORECASE)
 
 
 def find_header(top: Sequence[Sequence[str]], header_row: int | None) -> int:
@@ -50,8 +51,8 @@ def find_header(top: Sequence[Sequence[str]], header_row: int | None) -> int:
 
 def cut_out_table(
     header: Sequence[str], columns: Sequence[pa.Array], above: int
-) -> tuple[dict[str, pa.Array], list[str]]:
-    """Name the columns under a header, without the rows that hold no patient, and count those in notes."""
+) -> tuple[dict[str, pa.Array], NDArray[np.int64], list[str]]:
+    """The named columns under a header, the rows of them that hold patients, and notes that count the rest."""
     names = [label_of(name) for name in header] + [""] * (len(columns) - len(header))
     filled = np.zeros(len(columns[0]), dtype=np.int32)
     for column in columns:
@@ -59,11 +60,13 @@ def cut_out_table(
     is_repeat = _repeats_header(header, columns)
     rows = np.flatnonzero((filled > 0) & ~is_repeat)
     below = _rows_below(columns, rows, sum(map(bool, names)))
-    rows = rows[: len(rows) - below]
+    has_units = len(rows) > 1 and all(map(_UNIT.fullmatch, _cells(columns, rows[0])))
+    rows = rows[int(has_units) : len(rows) - below]
     if not len(rows):
         raise InputError("The file has column names but no rows of data.")
     skipped = (
         (above, "above the column names"),
+        (int(has_units), "of units under the column names"),
         (int(is_repeat.sum()), "repeating the column names"),
         (below, "of notes or totals below the table"),
     )
@@ -76,7 +79,7 @@ def cut_out_table(
         if names[position] or column.null_count < len(rows)
     ]
     unique = unique_names([names[position] or unnamed(position) for position in kept])
-    return dict(zip(unique, (columns[position] for position in kept), strict=True)), notes
+    return dict(zip(unique, (columns[position] for position in kept), strict=True)), rows, notes
 
 
 def unnamed(position: int) -> str:
@@ -110,7 +113,7 @@ def _repeats_header(header: Sequence[str], columns: Sequence[pa.Array]) -> NDArr
 def _rows_below(columns: Sequence[pa.Array], rows: NDArray[np.int64], width: int) -> int:
     """How many of the last rows are footnotes or totals."""
     for below, row in enumerate(rows[: -TOP_ROWS - 1 : -1]):
-        cells = [label_of(column[row].as_py()) for column in columns if column[row].is_valid]
+        cells = _cells(columns, row)
         is_note = len(cells) <= max(1, width / 2) and not any(map(_VALUE.fullmatch, cells)) and width > 1
         if not is_note and not _is_summary(columns, row, cells[0]):
             return below
@@ -118,8 +121,10 @@ def _rows_below(columns: Sequence[pa.Array], rows: NDArray[np.int64], width: int
 
 
 def _is_summary(columns: Sequence[pa.Array], row: int, first: str) -> bool:
-    """A "Total" that its column holds nowhere else, unlike a "Total gastrectomy"."""
-    if not (found := _SUMMARY.match(first)):
-        return False
+    """A "Total" that its column holds nowhere else, unlike a kind of gastrectomy."""
     column = next(column for column in columns if column[row].is_valid)
-    return pc.sum(pc.starts_with(column, found[0])).as_py() == 1
+    return bool(_SUMMARY.fullmatch(first)) and pc.sum(pc.equal(column, column[row])).as_py() == 1
+
+
+def _cells(columns: Sequence[pa.Array], row: int) -> list[str]:
+    return [label_of(column[row].as_py()) for column in columns if column[row].is_valid]

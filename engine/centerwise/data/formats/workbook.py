@@ -42,7 +42,7 @@ def read_workbook(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, Readi
     ]
     position = find_header(top, options.header_row)
     columns = [_column([row[place] for row in rows[position + 1 :]]) for place in range(len(top[position]))]
-    named, notes = cut_out_table(top[position], columns, above=sum(map(any, top[:position])))
+    named, _, notes = cut_out_table(top[position], columns, above=sum(map(any, top[:position])))
     for name in named.keys() & options.text_columns:
         named[name] = named[name].cast(pa.string())
     table, mark, respelled = typed_table(named, options, points_are_decimal=True)
