@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from centerwise.analysis.cohorts import cohort_of
+from centerwise.analysis.groups import default_times
+from centerwise.analysis.keywords import specification_from
 from centerwise.analysis.specification import Specification
 from centerwise.data.cohort import Cohort, Factor, Flow
 from centerwise.data.groups import GroupSpec, assign_groups, index_of
-from centerwise.data.keywords import checked, cohort_spec
-from centerwise.development.timeline import round_times
+from centerwise.data.keywords import checked
 from centerwise.errors import FitError
 from centerwise.kernels.cox import Array
 from centerwise.performance.assessment import Assessment, assess_score
@@ -49,30 +50,30 @@ class Performance(Assessment):
     notes: tuple[str, ...]
 
 
-def assess(table: pd.DataFrame, *, progress: Progress = silent, **options: Any) -> Performance:
+def assess(
+    table: pd.DataFrame,
+    specification: Specification | None = None,
+    *,
+    progress: Progress = silent,
+    **options: Any,
+) -> Performance:
     """How well an index ranks patients and predicts their risk, overall and at each center.
 
     Parameters
     ----------
-    time, event, index, center
-        Column names; `center` is optional. Every keyword of `data.keywords.cohort_spec` is accepted.
-    horizon, risk, baseline_survival, group_rates, compare, pooling
-        These and the other fields of `PerformanceSpec`.
-    cutpoints, levels
-        The risk groups, as in `GroupSpec`: for published rates, `grouped=True` or a categorical index.
-    ties
-        "efron" or "breslow".
+    specification
+        A saved one, in place of the options.
+    **options
+        Those of `validate`, but `center` is optional; and the fields of `PerformanceSpec`, such as
+        `horizon`, `risk`, `baseline_survival`, `group_rates`, `compare` and `pooling`.
     """
-
-    def taken(*names: str) -> dict[str, Any]:
-        return {name: value for name in names if (value := options.pop(name, None)) is not None}
-
-    parts = {
-        "performance": taken(*PerformanceSpec.model_fields),
-        "groups": taken("cutpoints", "levels"),
-        "centers": taken("ties"),
+    if specification is not None:
+        return performance_of(table, specification_from(table, specification, options), progress)
+    own = {
+        name: value for name in PerformanceSpec.model_fields if (value := options.pop(name, None)) is not None
     }
-    return performance_of(table, checked(Specification, cohort=cohort_spec(**options), **parts), progress)
+    update = {"performance": checked(PerformanceSpec, **own)}
+    return performance_of(table, specification_from(table, None, options).model_copy(update=update), progress)
 
 
 def performance_of(
@@ -84,7 +85,7 @@ def performance_of(
     index, follow_up = index_of(cohort), FollowUp.of(cohort.time, cohort.status, cohort.entry)
     groups = assign_groups(index, specification.groups) if spec.group_rates else None
     expected = expected_of(cohort, spec, groups)
-    horizon = _default_horizon(cohort) if spec.horizon is None else spec.horizon
+    horizon = default_horizon(cohort) if spec.horizon is None else spec.horizon
     rival = numbers_of(cohort, spec.compare) if spec.compare else None
     assessment = assess_score(
         follow_up,
@@ -142,11 +143,11 @@ def _score(cohort: Cohort, groups: GroupSpec, grouped: bool) -> Array:
     return values if index.higher_is_worse else -values
 
 
-def _default_horizon(cohort: Cohort) -> float:
-    """The last round time with a quarter of the patients still followed, if an event comes before it."""
-    end, events = float(np.quantile(cohort.time, 0.75)), cohort.time[cohort.event]
-    times = round_times(end, cohort.unit, 8) if end > 0 else events[:0]
-    return float(times[-1] if len(times) and times[-1] >= events.min() else np.median(events))
+def default_horizon(cohort: Cohort) -> float:
+    """The last round time with an event before it and a quarter still followed, or the median event time."""
+    end, events = np.quantile(cohort.time, 0.75), cohort.time[cohort.event]
+    times = [time for time in default_times(cohort) if events.min() <= time <= end]
+    return max(times) if times else float(np.median(events))
 
 
 def _published(

@@ -1,7 +1,9 @@
 """Every measure of one score, from arrays. The Performance page and the validation of a model share it."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import ndtr
 
 from centerwise.data.cohort import COMPETING, Factor
 from centerwise.errors import FitError
@@ -46,6 +48,12 @@ class Contrast(Result):
     second: Measure
     difference: Measure
 
+    @property
+    def p(self) -> float:
+        """Of the paired Wald test. Two indices that rank alike do not differ."""
+        value, se = self.difference.value, self.difference.se
+        return float(2 * ndtr(-abs(value) / se)) if se > 1e-12 else float(abs(value) < 1e-12)
+
 
 class Recalibration(Result):
     """van Houwelingen's: the log hazard at the horizon becomes intercept + slope x the predicted one.
@@ -71,6 +79,20 @@ class ByCenter(Result):
     concordance: CenterValues
     slope: CenterValues | None
     ratio: CenterValues | None
+
+    @property
+    def measures(self) -> dict[str, CenterValues]:
+        """Those of "concordance", "slope" and "ratio" that could be assessed."""
+        return {name: values for name in ("concordance", "slope", "ratio") if (values := getattr(self, name))}
+
+    def table(self) -> pd.DataFrame:
+        """One row a center."""
+        columns = {name: getattr(self, name) for name in ("patients", "events", "score_mean", "score_sd")}
+        for name, values in self.measures.items():
+            parts = ("", "_low", "_high", "_se", "_shrunken", "_left_out")
+            arrays = (*values.own, values.se, values.shrunken[0], values.reasons)
+            columns |= {name + part: array for part, array in zip(parts, arrays, strict=True)}
+        return pd.DataFrame(columns, index=pd.Index(self.labels, name="center"))
 
 
 class Assessment(Result):

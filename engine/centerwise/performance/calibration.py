@@ -4,6 +4,7 @@ import numpy as np
 
 from centerwise.errors import InputError
 from centerwise.formatting import plain
+from centerwise.kernels.concordance import Indices
 from centerwise.kernels.cox import Array
 from centerwise.models.curves import kaplan_meier
 from centerwise.models.splines import spline_basis
@@ -19,15 +20,24 @@ VALUES_FOR_A_CURVE = 5
 
 
 class Point(Result):
-    """Some patients' mean predicted risk, and their observed risk unless follow-up ends before the horizon."""
+    """Some patients' mean predicted risk, and their observed risk if follow-up reaches the horizon."""
 
     patients: int
     predicted: float
     observed: Estimate | None
 
+    @property
+    def event_free(self) -> Estimate | None:
+        """One minus the observed risk."""
+        return self.observed and _complement(self.observed)
+
+
+def _complement(share: Estimate) -> Estimate:
+    return Estimate(value=1 - share.value, interval=(1 - share.interval[1], 1 - share.interval[0]))
+
 
 class SmoothCurve(Result):
-    """Observed against predicted risk, and over patients the mean (ICI), median and 90th centile of the gap."""
+    """Observed against predicted risk, with the mean (ICI), median and 90th centile of patients' gaps."""
 
     predicted: Floats
     observed: Floats
@@ -90,16 +100,15 @@ def check_horizon(follow_up: FollowUp, horizon: float) -> None:
         )
 
 
-def observed_point(follow_up: FollowUp, rows: np.ndarray, risk: Array, horizon: float) -> Point:
+def observed_point(follow_up: FollowUp, rows: Indices, risk: Array, horizon: float) -> Point:
     """For the patients at `rows`: Kaplan-Meier's risk, or with competing events Aalen-Johansen's."""
     entry = None if follow_up.entry is None else follow_up.entry[rows]
     free = kaplan_meier(follow_up.time[rows], follow_up.status[rows], entry).at(horizon)
-    observed = free and Estimate(value=1 - free.value, interval=(1 - free.interval[1], 1 - free.interval[0]))
-    return Point(patients=len(rows), predicted=risk[rows].mean(), observed=observed)
+    return Point(patients=len(rows), predicted=risk[rows].mean(), observed=free and _complement(free))
 
 
 def calibrate(follow_up: FollowUp, risk: Array, horizon: float, hazard: Hazard | None = None) -> Calibration:
-    """Assess each patient's predicted `risk` of the event by the horizon. `hazard` saves building it again."""
+    """Assess each patient's predicted `risk` of the event by the horizon. `hazard` is for reuse."""
     check_horizon(follow_up, horizon)
     overall = observed_point(follow_up, np.arange(len(risk)), risk, horizon)
     observed, expected, events = overall.observed, overall.predicted, follow_up.cases(horizon).sum()
@@ -134,7 +143,7 @@ def calibrate(follow_up: FollowUp, risk: Array, horizon: float, hazard: Hazard |
 
 
 def _curve(hazard: Hazard, risk: Array, ranked: Array) -> SmoothCurve | None:
-    """A hazard model on a three-knot spline of the predicted log hazard (Austin, Harrell and van Klaveren)."""
+    """A hazard model on a three-knot spline of the predicted log hazard (Austin et al. 2020)."""
     x = log_hazard(risk)
     first, *knots, last = log_hazard(ranked)[(np.array([0.005, 0.1, 0.5, 0.9, 0.995]) * len(x)).astype(int)]
     if len(set(knots)) < 3:  # most patients share one prediction

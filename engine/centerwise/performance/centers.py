@@ -182,7 +182,7 @@ def ratio_by_center(
     if not used.any():
         return _values(np.tile(ratio, (3, 1)), se, reasons)
 
-    # The observed risk m has variance m (1 - m) / n, less what the predictions explain, plus what censoring hides.
+    # A risk m has variance m (1 - m) / n, less what the predictions explain, plus what censoring hides.
     share = np.clip(observed[used] @ sizes[used] / sizes[used].sum(), 1e-6, 1 - 1e-6)
     common = share * sizes[used].sum() / (expected[used] @ sizes[used])
     deviation = np.nan_to_num(common * (risk - expected[group]))
@@ -208,7 +208,7 @@ def ratio_by_center(
 
 
 def _still_unknown(overall: FollowUp, horizon: float) -> Array:
-    """The variance of the outcome at the horizon for someone event-free at each exit, over that at time zero."""
+    """The variance of the outcome for someone event-free at each exit, over that at time zero."""
     order, weights = overall.order, overall.weights(horizon) / len(overall.time)
     had_event = np.cumsum((weights * overall.cases(horizon))[order])
     free = 1 - had_event - np.cumsum((weights * overall.competing)[order])

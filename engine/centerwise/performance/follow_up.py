@@ -105,7 +105,7 @@ class FollowUp:
         return before - np.repeat(before[self.starts], self.sizes)
 
     def weights(self, horizon: float = np.inf) -> Array:
-        """1 / G just before each patient's exit or the horizon, G being the group's chance of being uncensored.
+        """1 / G just before each patient's exit or the horizon, G being the group's censoring curve.
 
         Each censored patient passes their weight to those still followed. So the weights of the events up
         to a time, over the group's size, sum to Kaplan-Meier's (or Aalen-Johansen's) risk exactly.

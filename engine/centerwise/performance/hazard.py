@@ -19,7 +19,7 @@ def log_hazard(risk: Array) -> Array:
     """log(-log(1 - risk)). A risk of 0 or 1 is taken as rounded, from half way to the nearest other."""
     inside = risk[(risk > 0) & (risk < 1)]
     low, high = (inside.min() / 2, (1 + inside.max()) / 2) if len(inside) else (0.005, 0.995)
-    return np.log(-np.log1p(-np.clip(risk, low, high)))
+    return np.log(-np.log1p(-np.clip(risk, max(low, 1e-15), min(high, 1 - 1e-15))))
 
 
 def risk_of(log_hazards: Array) -> Array:
@@ -36,7 +36,7 @@ class Hazard:
 
     @classmethod
     def of(cls, follow_up: FollowUp, horizon: float, ties: Ties, strata: Indices | None = None) -> "Hazard":
-        """Cox's risk sets or, with competing events, Fine and Gray's, so that risks are cumulative incidences."""
+        """Cox's risk sets or, with competing events, Fine and Gray's, which model cumulative incidence."""
         patient, time, weight = _rows(follow_up, horizon)
         sets, _ = risk_sets(
             time,
@@ -55,7 +55,7 @@ class Hazard:
             return None
 
     def baseline(self, predictor: Array) -> tuple[float, Array]:
-        """The log cumulative hazard at the horizon for a predictor of zero, and each patient's expected events."""
+        """The log hazard by the horizon for a predictor of zero, and each patient's expected events."""
         middle = predictor.mean()
         _, _, steps, expected = kernel.likelihood(self.sets, predictor[self.patient] - middle)
         return np.log(steps[-1, kernel.CUMULATIVE]) - middle, np.bincount(self.patient, expected)

@@ -14,8 +14,8 @@ from centerwise.values import Z95, Estimate, Interval, Result
 
 Scale = Literal["identity", "log", "logit"]
 
-PRIOR_SCALE = 0.5
-"""Of the half-normal prior on tau. On each scale, a tau this large is gross heterogeneity."""
+PRIOR_MEAN = 0.5
+"""Of the exponential prior on tau². A half-normal prior on tau gave intervals too short for small centers."""
 
 FEWEST_FOR_PREDICTION = 3
 
@@ -29,8 +29,8 @@ class Pooled(Result):
         The standard deviation of the true values between centers, by REML.
     prediction
         Where the true value at a new center lies, with probability 95%. None below three centers.
-    q
-        Cochran's statistic, on `centers` - 1 degrees of freedom.
+    q, p
+        Cochran's test that all centers share one true value, on `centers` - 1 degrees of freedom.
     """
 
     centers: int
@@ -42,11 +42,7 @@ class Pooled(Result):
     tau: float
     i_squared: float
     q: float
-
-    @property
-    def p(self) -> float:
-        """Of the test that all centers share one true value."""
-        return float(chdtrc(self.centers - 1, self.q))
+    p: float
 
 
 def untransformed(values: Array, scale: Scale) -> Array:
@@ -114,7 +110,7 @@ class RandomEffects:
     @cached_property
     def _posterior(self) -> tuple[Array, Array, Array, Array]:
         """A grid of tau², its posterior mass, and at each point the mean and the mean's variance."""
-        low, high = 0.0, 6 * PRIOR_SCALE + 3 * np.sqrt(self.tau2)
+        low, high = 0.0, 3 + 3 * np.sqrt(self.tau2)
         for _ in range(3):  # each round narrows the grid to where the posterior lies
             step = (high - low) / 32
             tau = low + step * (np.arange(32) + 0.5)
@@ -122,14 +118,14 @@ class RandomEffects:
             total = w.sum(axis=1)
             mean = w @ self.y / total
             misfit = (w * (self.y - mean[:, None]) ** 2 - np.log(w)).sum(axis=1)
-            log_density = -(misfit + np.log(total) + (tau / PRIOR_SCALE) ** 2) / 2
+            log_density = np.log(tau) - tau**2 / PRIOR_MEAN - (misfit + np.log(total)) / 2
             kept = tau[log_density > log_density.max() - 12]
             low, high = max(kept[0] - step, 0), kept[-1] + step
         mass = np.exp(log_density - log_density.max())
         return tau**2, mass / mass.sum(), mean, 1 / total
 
     def averaged(self, scale: Scale) -> Pooled:
-        """Intervals that average over the posterior of tau, so that an estimate of zero is not taken as fact."""
+        """Intervals that average over the posterior of tau, so that a tau of zero is not taken as fact."""
         tau2, mass, mean, variance = self._posterior
         return self._pooled(scale, _central(mass, mean, variance), _central(mass, mean, tau2 + variance))
 
@@ -146,6 +142,7 @@ class RandomEffects:
     def _pooled(self, scale: Scale, interval: Array, prediction: Array) -> Pooled:
         centers, w = len(self.y), 1 / self.v
         typical = (centers - 1) / (w.sum() - w @ w / w.sum())
+        q = w @ (self.y - w @ self.y / w.sum()) ** 2
         value, *ends = untransformed(np.array([self.mean, *interval, *prediction]), scale)
         return Pooled(
             centers=centers,
@@ -156,7 +153,8 @@ class RandomEffects:
             se=self.se,
             tau=np.sqrt(self.tau2),
             i_squared=self.tau2 / (self.tau2 + typical),
-            q=w @ (self.y - w @ self.y / w.sum()) ** 2,
+            q=q,
+            p=chdtrc(centers - 1, q),
         )
 
 

@@ -21,7 +21,7 @@ class PerformanceSpec(Spec):
     risk
         A column with each patient's prediction at the horizon.
     risk_scale
-        What that column holds: the risk of the event or the chance of being free of it, from 0 to 1 or in percent.
+        What it holds: the risk of the event or the chance of being free of it, from 0 to 1 or in percent.
     baseline_survival
         The published share event-free at the horizon for a patient whose index is `baseline_index`.
     coefficient
