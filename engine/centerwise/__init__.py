@@ -21,6 +21,7 @@ _HOMES = {
     "check_sensitivity": "analysis.api",
     "assess": "analysis.performance",
     "develop": "analysis.development",
+    "validate_model": "analysis.external",
     "load_model": "development.model",
     "simulate": "analysis.simulation",
 }

@@ -3,7 +3,7 @@
 from centerwise.data.groups import GroupSpec
 from centerwise.data.specification import CohortSpec
 from centerwise.development.score import ScoreSpec
-from centerwise.development.specification import DevelopmentSpec
+from centerwise.development.specification import DevelopmentSpec, ExternalSpec
 from centerwise.performance.specification import PerformanceSpec
 from centerwise.posterior.specification import CentersSpec
 from centerwise.values import Spec
@@ -17,4 +17,5 @@ class Specification(Spec):
     centers: CentersSpec = CentersSpec()
     performance: PerformanceSpec = PerformanceSpec()
     development: DevelopmentSpec = DevelopmentSpec()
+    external: ExternalSpec | None = None
     score: ScoreSpec | None = None

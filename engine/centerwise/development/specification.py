@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from centerwise.data.specification import OutcomeSpec
+from centerwise.data.specification import CohortSpec
 from centerwise.values import Spec
 
 Form = Literal["linear", "log", "spline", "fp1", "fp2", "aic", "categorical"]
@@ -96,7 +96,7 @@ class SourceSpec(Spec):
 class ExternalSpec(Spec):
     """How to read a second file. A column with no entry in `sources` has the same name in both."""
 
-    outcome: OutcomeSpec
+    cohort: CohortSpec
     sources: tuple[SourceSpec, ...] = ()
 
 
@@ -130,7 +130,6 @@ class DevelopmentSpec(Spec):
     shrink: bool = False
     horizon: float | None = Field(default=None, gt=0)
     seed: int = Field(default=1, ge=0)
-    external: ExternalSpec | None = None
 
     @property
     def columns(self) -> tuple[str, ...]:

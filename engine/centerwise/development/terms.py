@@ -14,6 +14,7 @@ from pydantic import Field
 
 from centerwise.errors import InputError
 from centerwise.formatting import plain
+from centerwise.models.splines import spline_basis
 from centerwise.values import Result
 
 Array = NDArray[np.float64]
@@ -47,6 +48,12 @@ class Numeric(Result):
     def linear(self) -> bool:
         """Whether the term is a straight line."""
         return not self.knots and self.powers == (1.0,)
+
+    @property
+    def form(self) -> str:
+        if self.knots or self.linear:
+            return "spline" if self.knots else "linear"
+        return "log" if self.powers == (0.0,) else f"FP({', '.join(map(plain, self.powers))})"
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -106,6 +113,10 @@ class Categorical(Result):
         return tuple(f"{self.column}={level}" for level in self.levels[1:])
 
     @property
+    def form(self) -> str:
+        return self.kind
+
+    @property
     def center(self) -> tuple[float, ...]:
         return (1 / len(self.levels),) * (len(self.levels) - 1)
 
@@ -137,6 +148,10 @@ class Component(Result):
     explained: float
 
     @property
+    def form(self) -> str:
+        return self.kind
+
+    @property
     def names(self) -> tuple[str, ...]:
         return (self.label,)
 
@@ -154,6 +169,10 @@ class Interaction(Result):
     kind: Literal["interaction"] = "interaction"
     left: MainEffect
     right: MainEffect
+
+    @property
+    def form(self) -> str:
+        return self.kind
 
     @property
     def label(self) -> str:
@@ -216,16 +235,3 @@ class LogTime(Result):
     def at(self, times: Array) -> Array:
         """log(t / origin). A time below `floor`, such as zero, counts as `floor`."""
         return np.log(np.maximum(times, self.floor) / self.origin)
-
-
-def spline_basis(x: Array, knots: tuple[float, ...]) -> Array:
-    """x, and for each knot j but the last two (Harrell's scaling, with t the knots and + the positive part)
-
-    [(x - t_j)+³ - (x - t_k-1)+³ (t_k - t_j) / (t_k - t_k-1) + (x - t_k)+³ (t_k-1 - t_j) / (t_k - t_k-1)]
-    / (t_k - t_1)².
-    """
-    t = np.array(knots)
-    past = np.maximum(x[:, None] - t, 0)
-    cubes = past * past * past
-    ends = (cubes[:, -1:] * (t[-2] - t[:-2]) - cubes[:, -2:-1] * (t[-1] - t[:-2])) / (t[-1] - t[-2])
-    return np.column_stack((x, (cubes[:, :-2] + ends) / (t[-1] - t[0]) ** 2))

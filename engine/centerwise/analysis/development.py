@@ -1,0 +1,263 @@
+"""Developing a prognostic model from a table, and validating it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from centerwise.analysis.cohorts import cohort_of
+from centerwise.analysis.development_keywords import development_specification
+from centerwise.analysis.performance import default_horizon as default_horizon
+from centerwise.analysis.specification import Specification
+from centerwise.data.cohort import Cohort
+from centerwise.data.specification import CohortSpec
+from centerwise.development import holdout
+from centerwise.development.candidates import check_names
+from centerwise.development.checks import check
+from centerwise.development.effects import curves, summarize
+from centerwise.development.estimation import estimate
+from centerwise.development.fitted import Fitted
+from centerwise.development.freezing import freeze
+from centerwise.development.inference import Inference
+from centerwise.development.log_time import fit_log_time
+from centerwise.development.missingness import describe_missing
+from centerwise.development.model import Model
+from centerwise.development.modifiers import screen
+from centerwise.development.optimism import Bootstrap, Optimism, Setting
+from centerwise.development.prediction import Horizon
+from centerwise.development.procedure import Procedure
+from centerwise.development.results import CompleteCases, Development, Plan, Step
+from centerwise.development.sample_size import sample_size
+from centerwise.development.specification import DevelopmentSpec
+from centerwise.errors import FitError, InputError
+from centerwise.models.cox import reweighted
+from centerwise.performance.calibration import check_horizon
+from centerwise.performance.follow_up import FollowUp
+from centerwise.progress import Progress, Update, silent
+
+
+def develop(
+    table: pd.DataFrame,
+    specification: Specification | None = None,
+    *,
+    progress: Progress = silent,
+    **options: Any,
+) -> Development:
+    """Fit a Cox model, check it, and correct its performance for over-fitting.
+
+    Parameters
+    ----------
+    time, event
+        Column names. Every keyword of `data.keywords.cohort_spec` is accepted, such as `center` and `strata`.
+    predictors
+        The candidate columns. Numbers enter as straight lines, and text as categories.
+    splines, logs, fp1, fp2, best_form
+        Columns to enter as restricted cubic splines, as logarithms, as fractional polynomials up to that
+        degree, or as whichever of line, logarithm and spline has the best AIC.
+    knots, references
+        How many knots each spline has, or ``{"age": [40, 55, 70]}``; and ``{"stage": "I"}``.
+    interactions, treatment, log_time, frailty
+        Pairs such as ``["age:arm"]``; the treatment; a predictor whose effect changes with log time;
+        and "normal" or "gamma" for a center frailty.
+    components, component_count
+        Columns to be replaced by their first principal components.
+    impute
+        The number of imputations. By default patients with a missing predictor are left out, and counted.
+    select, direction, test, alpha, r_squared, keep
+        "aic", "aicc", "bic", "p" or "stepdown"; the fields of `SelectionSpec`; columns never to drop.
+    bootstrap, folds, holdout, by_center, least_events
+        As in `ValidationSpec`.
+    shrink, horizon, ties, seed
+        As in `DevelopmentSpec`.
+
+    Raises
+    ------
+    InputError, FitError
+        Naming the column or term at fault.
+    """
+    if specification is not None and any(value is not None for value in options.values()):
+        raise InputError("Give either a specification or options, not both.")
+    return run_development(table, specification or development_specification(options), progress)
+
+
+def plan_development(table: pd.DataFrame, specification: Specification) -> Plan:
+    """The sample size and the missing values, with nothing fitted."""
+    eligible, cohort = _cohorts(table, specification)
+    spec = specification.development
+    # Counting parameters needs no more than the fewest imputations.
+    procedure = Procedure(cohort, spec.model_copy(update={"imputations": min(spec.imputations, 2)}))
+    return _plan(eligible, procedure).model_copy(update={"spec": spec})
+
+
+def fit_development(cohort: Cohort, spec: DevelopmentSpec) -> Fitted:
+    """The final model of a cohort that holds the predictors, with no checks and no validation."""
+    return Procedure(cohort, spec).fitted(spec.horizon or default_horizon(cohort))
+
+
+def run_development(
+    table: pd.DataFrame, specification: Specification, progress: Progress = silent
+) -> Development:
+    """Everything on the Develop a model page. The model is reported as a partial result before validation."""
+    progress(Update(0.01, "Fitting the model"))
+    eligible, cohort = _cohorts(table, specification)
+    assert specification.cohort is not None
+    spec, procedure = specification.development, Procedure(cohort, specification.development)
+    plan = _plan(eligible, procedure)
+    fitted, horizon = procedure.fitted(plan.horizon), Horizon(procedure, plan.horizon)
+    bootstrap = Bootstrap(horizon, "patients" if spec.frailty == "none" else "new_centers")
+    progress(Update(0.03, "Checking the model"))
+    result = _described(procedure, plan, fitted, _frozen(fitted, specification.cohort), bootstrap.c_index)
+
+    stages = _stages(horizon, bootstrap)
+    if stages:
+        progress(Update(0.05, "Validating", result))
+    found: dict[str, Any] = {"unfinished": ()}
+    total, before = sum(fits for _, _, fits, _ in stages), 0
+    for name, what, fits, run in stages:
+
+        def report(done: int, what: str = what, fits: int = fits, before: int = before) -> None:
+            progress(Update(0.05 + 0.95 * (before + done) / total, f"{what} {done:,} of {fits:,}"))
+
+        try:
+            found[name] = run(report)
+        except FitError as error:
+            found["unfinished"] += (str(error),)
+        before += fits
+
+    optimism: Optimism | None = found.get("validation")
+    if optimism or spec.shrink:
+        shrinkage = optimism.shrinkage if optimism else result.heuristic_shrinkage
+        fitted = replace(fitted, shrinkage=round(shrinkage, 3) if spec.shrink else 1.0)
+        found["model"] = _frozen(
+            fitted, specification.cohort, optimism.c_index.corrected if optimism else None
+        )
+    return result.model_copy(update=found)
+
+
+def warm_up() -> None:
+    """Compile the kernels, or load them."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({name: rng.random(60) for name in "txz"} | {"e": np.arange(60) % 4 > 0})
+    options = {"time": "t", "event": "e", "predictors": ["x", "z"], "keep": "x", "select": "aic"}
+    develop(table, None, bootstrap=2, **options)  # type: ignore[arg-type]
+    develop(table.assign(z=table.z.where(table.z > 0.1)), None, bootstrap=0, impute=2, **options)  # type: ignore[arg-type]
+
+
+def _cohorts(table: pd.DataFrame, specification: Specification) -> tuple[Cohort, Cohort]:
+    """The eligible patients, missing predictors and all, and those who are analyzed."""
+    spec, chosen = specification.development, specification.cohort
+    check_names(spec)
+    if chosen is not None:
+        outcome = chosen.outcome
+        for column in {outcome.time, outcome.end, outcome.event} & set(spec.columns):
+            raise InputError(f"“{column}” is part of the outcome, so it cannot be a predictor.")
+        # The index and its covariates are other pages' business, and must cost no patient here.
+        chosen = chosen.model_copy(update={"index": None, "covariates": ()})
+        specification = specification.model_copy(update={"cohort": chosen})
+    eligible = cohort_of(table, specification, optional=spec.columns)
+    if spec.imputations or not eligible.columns.isna().any(axis=None):
+        return eligible, eligible
+    return eligible, cohort_of(table, specification, required=spec.columns)
+
+
+def _plan(eligible: Cohort, procedure: Procedure) -> Plan:
+    cohort, spec = procedure.cohort, procedure.spec
+    horizon, events = spec.horizon or default_horizon(cohort), int(cohort.event.sum())
+    check_horizon(FollowUp.of(cohort.time, cohort.status, cohort.entry), horizon)
+    exposure = (cohort.time - (0 if cohort.entry is None else cohort.entry)).sum()
+    if not exposure:
+        raise InputError("Every patient's time is zero. Check the time column.")
+    return Plan(
+        spec=spec,
+        flow=cohort.flow,
+        notes=cohort.notes,
+        cautions=tuple(procedure.notes),
+        unit=cohort.unit,
+        horizon=horizon,
+        competing=cohort.has_competing,
+        size=sample_size(
+            len(cohort.time), events, procedure.candidates.parameters, events / exposure * horizon
+        ),
+        missing=describe_missing(eligible, spec.columns),
+    )
+
+
+def _frozen(fitted: Fitted, spec: CohortSpec, c_index: float | None = None) -> Model:
+    event, values = spec.outcome.event, spec.outcome.event_values
+    outcome = event if values in ((), ("1",)) else f"{event} = {' or '.join(values)}"
+    return freeze(fitted, outcome=outcome, strata=spec.strata or "", c_index=c_index)
+
+
+def _described(procedure: Procedure, plan: Plan, fitted: Fitted, model: Model, c_index: float) -> Development:
+    built, estimates, spec = procedure.original, fitted.estimates, procedure.spec
+    inference, labels = Inference(built.fits), [term.label for term in built.layout.terms.terms]
+    nothing = np.empty((len(fitted.cohort.time), 0))
+    null = estimate(fitted.sets, nothing, (), spec.frailty, built.sample.center).loglik
+    statistic = 2 * (built.full.loglik - null)
+    return Development(
+        patients=plan.size.patients,
+        events=plan.size.events,
+        coefficients=dict(zip(fitted.names, estimates.coefficients.tolist(), strict=True)),
+        loglik=estimates.loglik,
+        aic=2 * (len(fitted.names) + bool(estimates.frailty)) - 2 * estimates.loglik,
+        selected=tuple(term.label for term in fitted.terms.terms),
+        plan=plan,
+        table=inference.coefficients(fitted.names),
+        terms=summarize(fitted, inference),
+        curves=curves(fitted, inference),
+        frailty=estimates.frailty,
+        forms=built.trials,
+        steps=tuple(
+            Step(label=labels[term], added=added, df=built.layout.df[term], statistic=value)
+            for term, added, value in built.moves
+        ),
+        dropped=tuple(label for j, label in enumerate(labels) if j not in built.kept),
+        heuristic_shrinkage=1 - plan.size.parameters / max(statistic, plan.size.parameters),
+        c_index=c_index,
+        complete_cases=_complete_cases(procedure, fitted) if procedure.imputer else None,
+        modifiers=screen(procedure),
+        checks=check(fitted),
+        model=model,
+    )
+
+
+def _complete_cases(procedure: Procedure, fitted: Fitted) -> CompleteCases:
+    complete = fitted.cohort.columns[list(procedure.spec.columns)].notna().all(axis=1).to_numpy()
+    counts = partial(CompleteCases, patients=complete.sum(), events=fitted.cohort.event[complete].sum())
+    sets, design, names = reweighted(fitted.sets, complete), fitted.completed[0].design, fitted.terms.names
+    try:
+        if clock := fitted.log_time:
+            fit = fit_log_time(sets, clock.at(fitted.times), design, names, clock.positions)
+        else:
+            fit = estimate(sets, design, names, procedure.spec.frailty, procedure.original.sample.center)
+    except FitError as error:
+        return counts(coefficients=(), failure=str(error))
+    return counts(coefficients=Inference([fit]).coefficients(fitted.names))
+
+
+Stage = tuple[str, str, int, Callable[[Callable[[int], None]], Any]]
+"""A field of the result, what each of its fits is called, how many there are, and the work."""
+
+
+def _stages(horizon: Horizon, bootstrap: Bootstrap) -> list[Stage]:
+    procedure, stages = horizon.procedure, list[Stage]()
+    asked = procedure.spec.validation
+    if asked.bootstrap:
+        stages.append(("validation", "Resample", asked.bootstrap, bootstrap.run))
+    if asked.bootstrap and procedure.spec.frailty != "none":
+        setting: Setting = "known_centers"
+        stages.append((setting, "Within centers: resample", asked.bootstrap, Bootstrap(horizon, setting).run))
+    if asked.holdout:
+        stages.append(("split_sample", "Split", 1, partial(holdout.split_sample, horizon, asked.holdout)))
+    if asked.folds:
+        stages.append(
+            ("cross_validation", "Fold", asked.folds, partial(holdout.k_fold, horizon, asked.folds))
+        )
+    if asked.by_center:
+        group, members = holdout.center_groups(procedure.cohort, asked.least_events)
+        run = partial(holdout.internal_external, horizon, group, members)
+        stages.append(("by_center", "Leaving out center", len(members), run))
+    return stages

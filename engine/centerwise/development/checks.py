@@ -1,0 +1,128 @@
+"""Whether the model's assumptions hold: linearity, proportional hazards, and no patient with undue say.
+
+The checks use the first completed data set, and take a frailty's center effects as known. A model with a
+term in log time is checked without it.
+"""
+
+import numpy as np
+
+from centerwise.development.fitted import Fitted
+from centerwise.development.knots import harrell_knots
+from centerwise.development.refitting import NO_OFFSET, Refitter
+from centerwise.development.terms import Array, Numeric
+from centerwise.kernels import cox
+from centerwise.kernels.refit import toggles
+from centerwise.models.cox import fit_cox
+from centerwise.models.curves import ChiSquareTest
+from centerwise.models.hazards import ProportionalHazards, proportional_hazards
+from centerwise.models.splines import spline_basis
+from centerwise.values import Z95, Floats, Result
+
+MOST_BINS = 12
+EVENTS_FOR_A_BIN = 10
+INFLUENTIAL = 8
+
+
+class Residuals(Result):
+    """Mean martingale residuals (observed less expected events) in bins of a number, with their 95% margins.
+
+    `bend` is the score test for adding a four-knot spline's bends, where the term is not already a spline.
+    """
+
+    label: str
+    x: Floats
+    mean: Floats
+    margin: Floats
+    bend: ChiSquareTest | None
+
+
+class Influence(Result):
+    """The coefficient that a patient moves most, and by how many standard errors. Rows count from 1."""
+
+    row: int
+    name: str
+    change: float
+
+
+class Checks(Result):
+    """`influential` lists the patients with the most say, and `hazards` tests proportional hazards."""
+
+    residuals: tuple[Residuals, ...]
+    influential: tuple[Influence, ...]
+    hazards: ProportionalHazards
+
+
+def check(fitted: Fitted) -> Checks | None:
+    """The checks, or None for a model with no term."""
+    first, names, cohort, sets = fitted.completed[0], fitted.terms.names, fitted.cohort, fitted.sets
+    if not names:
+        return None
+    design, frailty = np.ascontiguousarray(first.design), first.estimates.frailty
+    fit = fit_cox(sets, design, names) if fitted.log_time else first.estimates
+    offset = frailty.effects[cohort.center.codes] if frailty and cohort.center else None
+    predictor = design @ fit.coefficients + (0.0 if offset is None else offset)
+    expected = cox.likelihood(sets, predictor)[3]
+
+    residuals = []
+    for term in fitted.terms.terms:
+        x = first.frame[term.column].to_numpy() if isinstance(term, Numeric) else np.empty(0)
+        if isinstance(term, Numeric) and len(np.unique(x)) > 2:
+            bend = None if term.knots else _bend(fitted, design, fit.coefficients, offset, x)
+            residuals.append(Residuals(label=term.label, bend=bend, **_binned(x, sets.event, expected)))
+
+    changes = dfbetas(sets, design, predictor, fit.covariance)
+    largest = np.abs(changes).argmax(axis=1)
+    change = changes[np.arange(len(changes)), largest]
+    return Checks(
+        residuals=tuple(residuals),
+        influential=tuple(
+            Influence(row=cohort.rows[row] + 1, name=names[largest[row]], change=change[row])
+            for row in np.argsort(-np.abs(change), kind="stable")[:INFLUENTIAL]
+        ),
+        hazards=proportional_hazards(
+            sets,
+            cohort.time,
+            design,
+            fit.coefficients,
+            {term.label: range(span.start, span.stop) for term, span in fitted.terms.spans()},
+            entry=cohort.entry,
+            offset=offset,
+        ),
+    )
+
+
+def dfbetas(sets: cox.RiskSets, design: Array, predictor: Array, covariance: Array) -> Array:
+    """How much each patient raises each coefficient, in standard errors: score residuals times the covariance."""
+    _, risk, steps, expected = cox.likelihood(sets, predictor)
+    at_risk, dying = cox.risk_sums(sets, risk, design)
+    means = (steps[:, [cox.HAZARD]] * at_risk - steps[:, [cox.TIED]] * dying) / np.maximum(sets.deaths, 1)[
+        :, None
+    ]
+    score = sets.event[:, None] * (design - means[sets.exit]) - cox.curvature(
+        sets, risk, steps, expected, design
+    )
+    return score @ covariance / np.sqrt(np.diag(covariance))
+
+
+def _binned(x: Array, event: Array, expected: Array) -> dict[str, Array]:
+    bins = int(np.clip(event.sum() // EVENTS_FOR_A_BIN, 3, MOST_BINS))
+    below = np.searchsorted(np.sort(x), x) + np.searchsorted(np.sort(x), x, side="right")
+    member = np.unique(below * bins // (2 * len(x)), return_inverse=True)[1]
+    size = np.bincount(member)
+    return {
+        "x": np.bincount(member, x) / size,
+        "mean": np.bincount(member, event - expected) / size,
+        "margin": Z95 * np.sqrt(np.maximum(np.bincount(member, expected), 0)) / size,
+    }
+
+
+def _bend(fitted: Fitted, design: Array, beta: Array, offset: Array | None, x: Array) -> ChiSquareTest | None:
+    knots = harrell_knots(x, 4)
+    if len(knots) < 3:
+        return None
+    wider = np.hstack((design, spline_basis(x, knots)[:, 1:]))
+    p, size = design.shape[1], wider.shape[1]
+    here = Refitter(fitted.sets, wider, (), offset=NO_OFFSET if offset is None else offset)
+    quadratic = here.at(np.concatenate((beta, np.zeros(size - p))))
+    statistic = toggles(*quadratic[:3], np.arange(size) < p, np.array([p, size]))[0]
+    return ChiSquareTest(statistic=statistic, df=size - p)
