@@ -19,6 +19,7 @@ _HOMES = {
     "validate": "analysis.api",
     "compare_groups": "analysis.api",
     "check_sensitivity": "analysis.api",
+    "scan_cutpoints": "analysis.scan",
     "assess": "analysis.performance",
     "develop": "analysis.development",
     "validate_model": "analysis.external",

@@ -4,6 +4,7 @@ from centerwise.data.groups import GroupSpec
 from centerwise.data.specification import CohortSpec
 from centerwise.development.score import ScoreSpec
 from centerwise.development.specification import DevelopmentSpec, ExternalSpec
+from centerwise.models.specification import ScanSpec
 from centerwise.performance.specification import PerformanceSpec
 from centerwise.posterior.specification import CentersSpec
 from centerwise.values import Spec
@@ -14,6 +15,7 @@ class Specification(Spec):
 
     cohort: CohortSpec | None = None
     groups: GroupSpec = GroupSpec()
+    scan: ScanSpec = ScanSpec()
     centers: CentersSpec = CentersSpec()
     performance: PerformanceSpec = PerformanceSpec()
     development: DevelopmentSpec = DevelopmentSpec()
