@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -79,20 +80,22 @@ class Process:
         self.stop()
 
 
-def environment(folder, **settings):
-    """This process's environment with exactly these settings."""
+def environment(folder, rehearsal=False, **settings):
+    """This process's environment with exactly these settings, and in a rehearsal the page made for tests."""
     settings = {"data_dir": folder / "data", "cache_dir": folder / "cache"} | settings
     kept = {name: value for name, value in os.environ.items() if not name.startswith("CENTERWISE_")}
+    if rehearsal:
+        kept["PYTHONPATH"] = str(Path(__file__).parent / "rehearsal")
     return kept | {f"CENTERWISE_{name.upper()}": str(value) for name, value in settings.items()}
 
 
 class Server(Process):
     """`centerwise serve`. Keywords are settings."""
 
-    def __init__(self, folder, *options, module="centerwise_app", **settings):
+    def __init__(self, folder, *options, **settings):
         small = {"web_processes": 1, "short_workers": 1, "long_workers": 1, "log_error_text": True}
         settings = {"port": free_port(), "token": TOKEN} | small | settings
-        command = [sys.executable, "-m", module, "serve", *options]
+        command = [sys.executable, "-m", "centerwise_app", "serve", *options]
         super().__init__(command, folder / "server.log", settings["port"], environment(folder, **settings))
         self.data = folder / "data"
         self.url = f"http://127.0.0.1:{self.port}"
@@ -102,3 +105,18 @@ class Server(Process):
         super().start()
         assert requests.get(f"{self.url}/healthz", timeout=90).ok, self.log.read_text()
         return self
+
+
+def redis_server(folder):
+    """A Redis or Valkey server that saves nothing."""
+    port = free_port()
+    command = [
+        program("valkey-server", "redis-server"),
+        "--bind",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--save",
+        "",
+    ]
+    return Process([*command, "--dir", str(folder)], folder / "redis.log", port)

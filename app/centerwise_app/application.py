@@ -61,7 +61,7 @@ def _dashboard(server: flask.Flask, settings: Settings) -> dash.Dash:
     index = (Path(__file__).parent / "templates" / "index.html").read_text("utf-8")
     dashboard = dash.Dash(
         __name__,
-        server=server,
+        server=server,  # type: ignore[arg-type]
         title="Centerwise",
         update_title=None,
         index_string=index.replace("PREFIX", settings.prefix),

@@ -36,7 +36,7 @@ def audit(settings: Settings, user: str, action: str, study: str = "", **details
     entry = {"time": datetime.now(UTC).isoformat(timespec="seconds"), "user": user, "action": action}
     line = json.dumps(entry | ({"study": study} if study else {}) | details) + "\n"
     try:
-        with open(
+        with os.fdopen(
             os.open(settings.home / "audit.log", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w"
         ) as file:
             file.write(line)

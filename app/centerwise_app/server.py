@@ -30,10 +30,11 @@ class _Gunicorn(BaseApplication):
     def load(self) -> Any:
         # Imported in each web process, so that the parent which forks them never runs a thread.
         from centerwise_app.application import create_application
-        from centerwise_app.services import keep_warm
+        from centerwise_app.upkeep import keep_purging, warm_up_soon
 
         application = create_application(self._settings)
-        keep_warm(self._settings, application.extensions["centerwise"].forget_deleted)
+        warm_up_soon(self._settings)
+        keep_purging(application.extensions["centerwise"].forget_deleted)
         return application
 
 
@@ -43,7 +44,7 @@ def _listen(settings: Settings) -> socket.socket:
         return socket.create_server((settings.host, settings.port), family=family)
     except OSError as error:
         raise InputError(
-            f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror.partition(' (')[0]}. "
+            f"Cannot listen on {settings.host}, port {settings.port}: {str(error.strerror).partition(' (')[0]}. "
             "Choose another with --host or --port."
         ) from None
 

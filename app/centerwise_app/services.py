@@ -1,19 +1,12 @@
 """What a request can reach: the server's stores, and the user who made it."""
 
-import threading
-import time
-from collections.abc import Callable
-
 import flask
 
 from centerwise_app.jobs.queue import Queue
-from centerwise_app.logs import log
 from centerwise_app.settings import Settings
-from centerwise_app.store.files import locked, private_folder
+from centerwise_app.store.drawings import Drawings
 from centerwise_app.store.studies import Studies
 from centerwise_app.store.study import Study
-
-PURGE_EVERY = 2.0
 
 
 class Services:
@@ -23,10 +16,12 @@ class Services:
         self.settings = settings
         self.studies = Studies(settings)
         self.queue = Queue(settings)
+        self.drawings = Drawings(settings.local / "drawings")
 
     def forget_deleted(self) -> None:
         """Drop what this process holds of studies that are gone."""
         self.studies.memory.purge()
+        self.drawings.purge()
 
 
 def services() -> Services:
@@ -51,22 +46,3 @@ def open_study(study_id: str) -> Study:
 def address(*parts: str) -> str:
     """The path of a page or route, under the server's prefix."""
     return "/".join((services().settings.prefix, *parts)) if parts else services().settings.prefix + "/"
-
-
-def keep_warm(settings: Settings, purge: Callable[[], None]) -> None:
-    """In the background, load the compiled kernels, and from then on forget deleted studies."""
-
-    def tend() -> None:
-        try:
-            from centerwise.analysis.api import warm_up
-
-            # One process compiles; the others then load what it cached.
-            with locked(private_folder(settings.local) / ".warming"):
-                warm_up()
-        except Exception:
-            log.exception("The kernels could not be compiled ahead of their use")
-        while True:
-            time.sleep(PURGE_EVERY)
-            purge()
-
-    threading.Thread(target=tend, daemon=True).start()

@@ -107,7 +107,7 @@ class Settings(BaseSettings):
 
     @property
     def local(self) -> Path:
-        """Where SQLite files live. With several machines the data directory is shared, and no place for them."""
+        """Where SQLite files live: never in a data directory that several machines share."""
         if self.cache_dir:
             return self.cache_dir
         return (

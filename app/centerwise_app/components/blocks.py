@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import Any
 
@@ -14,6 +14,8 @@ from dash.development.base_component import Component
 
 from centerwise.figures.theme import CONFIG, FONT, INK, RULE, Figure
 from centerwise.report.blocks import Answer, Block, Chart, Code, Note, Number, Section, Table, cell_text
+
+Heading = Callable[[str], Component]
 
 MOST_PLAIN_ROWS, MOST_PLAIN_CELLS = 25, 200
 GRID_ROW, GRID_ROWS_SHOWN = 34, 12
@@ -29,7 +31,7 @@ def graph(graph_id: Any, figure: Figure, **config: Any) -> dcc.Graph:
 def draw(parts: Iterable[Section | Component], scope: str) -> list[Component]:
     """Sections as components; anything else passes through. `scope` is unique on the page.
 
-    Whatever holds a figure has an id, by which React keeps the figure in place when its neighbors change.
+    Whatever holds a figure has an id, by which React keeps it in place when its neighbors change.
     """
     drawn: list[Component] = []
     seen: dict[str, int] = {}
@@ -44,7 +46,7 @@ def draw(parts: Iterable[Section | Component], scope: str) -> list[Component]:
 
 
 def fold(fold_id: str, title: str, children: Any, *, lazy: bool = False, className: str = "") -> Component:
-    """A heading that opens. The contents of a lazy one exist only while it is open, so it can hold no input."""
+    """A heading that opens. A lazy one has contents only while it is open, so it can hold no input."""
     item = dmc.AccordionItem([dmc.AccordionControl(title), dmc.AccordionPanel(children)], value="open")
     return dmc.Accordion(
         item,
@@ -124,7 +126,7 @@ def _tool(label: str, action: str, title: str) -> Component:
     return html.Button(label, className="tool", **attributes)
 
 
-def _chart(chart: Chart, heading: type[Component]) -> Component:
+def _chart(chart: Chart, heading: Heading) -> Component:
     head = [heading(chart.title), _tool("SVG", "svg", chart.title), _tool("PNG", "png", chart.title)]
     attributes: dict[str, Any] = {"data-chart": chart.key}
     return html.Figure(
@@ -139,14 +141,16 @@ def _chart(chart: Chart, heading: type[Component]) -> Component:
     )
 
 
-def _table(table: Table, heading: type[Component]) -> Component:
+def _table(table: Table, heading: Heading) -> Component:
     numeric = [
         position > 0
         and all(not isinstance(cell := row[position], str) or _FIGURE.fullmatch(cell) for row in table.rows)
         for position in range(len(table.columns))
     ]
     short = len(table.rows) <= MOST_PLAIN_ROWS and len(table.rows) * len(table.columns) <= MOST_PLAIN_CELLS
-    children = [html.Div(heading(table.title), className="block-head")] if table.title else []
+    children: list[Component] = (
+        [html.Div(heading(table.title), className="block-head")] if table.title else []
+    )
     children.append(_plain_table(table, numeric) if short else _grid(table, numeric))
     attributes: dict[str, Any] = {"data-table": table.key}
     footnote = [html.P(table.note, className="footnote")] if table.note else []
@@ -169,7 +173,7 @@ def _plain_table(table: Table, numeric: list[bool]) -> Component:
 
 
 def _grid(table: Table, numeric: list[bool]) -> Component:
-    # Field ids are made up, as AG Grid reads a dot in one as a path. A cell is [what it sorts by, what it shows].
+    # Ids are made up, as AG Grid reads a dot in one as a path. A cell is [what it sorts by, what it shows].
     columns = [
         {
             "colId": f"c{position}",

@@ -1,8 +1,8 @@
 """The parts of a page that show results: at once from the web process, or from the queue."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import dash_mantine_components as dmc
 from dash import ClientsideFunction, Input, Output, State, ctx, dcc, html, no_update
@@ -13,23 +13,21 @@ from centerwise.report.blocks import Section
 from centerwise_app.callbacks import STUDY_ID, callback, clientside_callback
 from centerwise_app.components.blocks import draw
 from centerwise_app.components.controls import empty_state, problem
-from centerwise_app.errors import explain
-from centerwise_app.jobs.job import Job, code_version
+from centerwise_app.components.scenes import Cause, Scene, decide
+from centerwise_app.errors import RefusedError, explain
+from centerwise_app.jobs.job import Job
 from centerwise_app.jobs.manager import handle_of
-from centerwise_app.jobs.queue import Order, slot_of
-from centerwise_app.services import open_study, services
+from centerwise_app.services import current_user, open_study, services
 from centerwise_app.store.files import digest
-from centerwise_app.store.study import Study
 
 Parts = Iterable[Section | Component]
 Dependencies = Sequence[Input | State]
-Phase = Literal["ready", "empty", "idle", "busy", "partial", "outdated", "stopped", "failed"]
 
 POLL_PAUSE_MS = 10
 
 
 class NotReady(CenterwiseError):
-    """Raised by a panel's function when the user has yet to choose something. It is shown as an invitation."""
+    """Raised when the user has yet to choose something. A panel shows it as an invitation."""
 
     def __init__(self, title: str, text: str = "", *actions: Component) -> None:
         super().__init__(title)
@@ -62,15 +60,27 @@ class LivePanel:
         return html.Div(_skeleton(), id=self.id, className="panel-body")
 
 
-@dataclass(frozen=True)
-class _View:
-    """What a job panel shows. `content` names the body, so that one already on the page is not sent again."""
+@dataclass
+class _Seen:
+    """What the browser last heard from a panel.
 
-    phase: Phase
-    message: str = ""
-    body: Any = no_update
-    content: Any = no_update
-    order: Order | None = None
+    Dash drops an answer when its callback has fired again meanwhile, and with it what fired it the first
+    time. So what has happened is found by comparing with this, and not from the trigger.
+    """
+
+    runs: int = 0
+    cancels: int = 0
+    key: str | None = None
+    content: str | None = None
+    handle: str | None = None
+    finished: str | None = None
+
+    def cause(self, before: "_Seen", only_news: bool) -> Cause:
+        if self.cancels > before.cancels:
+            return "cancel"
+        if self.runs > before.runs:
+            return "run"
+        return "news" if only_news and self.key == before.key else "settings"
 
 
 class JobPanel:
@@ -79,7 +89,7 @@ class JobPanel:
     Parameters
     ----------
     ask
-        `ask(study, *inputs)` saves the controls with `study.update` and returns the job's request, if it has one.
+        `ask(study, *inputs)` saves the controls with `study.update` and returns the job's request, if any.
     view
         Inputs that change how the result is shown, not the result.
     button
@@ -124,7 +134,7 @@ class JobPanel:
             dmc.Button("Cancel", id=part("cancel"), variant="default", size="xs", className="job-cancel"),
             dmc.Button(self._button or "Run again", id=part("run"), className="job-run"),
         ]
-        stores = ("content", "handle", "status", "news", "followed", "finished")
+        stores = ("seen", "handle", "status", "news", "followed", "finished")
         children = [
             html.Div(bar, className="job-bar"),
             html.Div(_skeleton(), id=part("body"), className="panel-body"),
@@ -144,7 +154,7 @@ class JobPanel:
                 Output(self.id, "data-phase"),
                 Output(part("message"), "children"),
                 Output(part("body"), "children"),
-                *(Output(part(store), "data") for store in ("content", "handle", "finished")),
+                *(Output(part(store), "data") for store in ("seen", "handle", "finished")),
             ],
             inputs=[
                 inputs,
@@ -154,7 +164,7 @@ class JobPanel:
                     Input(part("run"), "n_clicks"),
                     Input(part("cancel"), "n_clicks"),
                 ],
-                [STUDY_ID, State(part("content"), "data"), State(part("finished"), "data")],
+                [STUDY_ID, State(part("seen"), "data")],
             ],
         )(self._refresh)
         callback(
@@ -175,75 +185,46 @@ class JobPanel:
             prevent_initial_call=True,
         )
 
-    def _refresh(self, values: Sequence[Any], view: Sequence[Any], _: Any, held: Sequence[Any]) -> list[Any]:
-        study_id, content, finished = held
-        triggers = {prop.rpartition(".")[0].removeprefix(f"{self.id}-") for prop in ctx.triggered_prop_ids}
+    def _refresh(
+        self, values: Sequence[Any], view: Sequence[Any], signals: Sequence[Any], held: Sequence[Any]
+    ) -> list[Any]:
+        study_id, before = held[0], _Seen(**held[1] or {})
+        now = _Seen(runs=signals[1] or 0, cancels=signals[2] or 0)
+        only_news = set(ctx.triggered_prop_ids) == {f"{self._part('news')}.data"}
         try:
             study = open_study(study_id)
             # News must not save this tab's controls over what the user has since chosen in another.
-            study.saving = triggers != {"news"}
-            shown = self._decide(study, self._ask(study, *values), view, triggers, content)
+            study.saving = not only_news
+            request = self._ask(study, *values)
+            now.key = self._job.key(study, request)
+            invitation = self._invitation if self._button else None
+            scene = decide(self._job, study, request, now.cause(before, only_news), invitation)
+            body, now.content = self._body(scene, view, before.content)
         except Exception as error:
-            phase: Phase = "empty" if isinstance(error, CenterwiseError) else "failed"
-            shown = _View(phase, body=_instead(error), content=None)
-            if not isinstance(error, NotReady) and "run" in triggers:
-                shown = _View("failed", body=shown.body, content=None)
-        handle = handle_of(shown.order) if shown.order and triggers != {"news"} else no_update
-        now_finished = shown.content if shown.phase == "ready" else None
-        changed = no_update if now_finished == finished else now_finished
-        return [shown.phase, shown.message, shown.body, shown.content, handle, changed]
+            # Running again is offered only where the same settings could then succeed.
+            passing = isinstance(error, RefusedError) or not isinstance(error, CenterwiseError)
+            scene, body = Scene("failed" if passing else "empty"), _instead(error)
+        now.handle = handle_of(scene.order) if scene.order else None
+        now.finished = now.content if scene.phase == "ready" else None
+        handle = now.handle if now.handle not in (None, before.handle) else no_update
+        finished = no_update if now.finished == before.finished else now.finished
+        return [scene.phase, scene.message, body, asdict(now), handle, finished]
 
-    def _decide(
-        self, study: Study, request: Any, view: Sequence[Any], triggers: set[str], content: Any
-    ) -> _View:
-        job, results = self._job, study.results(self._job.name)
-        key = job.key(study, request)
-        slot = slot_of(study.user, study.id, job.name)
-
-        def show(phase: Phase, path: Any, message: str = "", order: Order | None = None) -> _View | None:
-            name = digest(
-                f"{path.name}{order and phase == 'partial' and queue.report(order).partials}", repr(view)
-            )
+    def _body(self, scene: Scene, view: Sequence[Any], content: str | None) -> tuple[Any, str | None]:
+        """The body and a name for it, by which one that is already on the page is not sent again."""
+        if scene.notice is not None:
+            return scene.notice, None
+        if path := scene.result:
+            name = digest(self.id, current_user(), str(path), str(scene.partials), repr(view))
             if name == content:
-                return _View(phase, message, content=name, order=order)
-            result = job.load(path)
-            return result and _View(phase, message, draw(self._present(result, *view), self.id), name, order)
+                return no_update, name
 
-        queue = services().queue
-        if "cancel" in triggers:
-            queue.cancel(slot)
-        # The order is read before the result is sought, so that one which ends in between is not missed.
-        order = queue.order(slot)
-        report = order and queue.report(order)
-        under_way = order if report and not report.over else None
-        if (path := results.find(key)) and (ready := show("ready", path)):
-            results.mark_shown(path)
-            if under_way and under_way.key != key and not self._button:
-                queue.cancel(slot)
-            return ready
-        if "run" in triggers or not (self._button or "cancel" in triggers or triggers == {"news"}):
-            order = under_way = queue.submit(job, study, request)
-        elif order and report and order.key == key and report.state == "failed":
-            return _View("failed", body=problem(report.message), content=None)
-        if (
-            under_way
-            and under_way.key == key
-            and (partial := show("partial", results.partial(under_way.id), "", order))
-        ):
-            return partial
-        earlier = results.latest(code_version()) if self._button else None
-        if under_way and under_way.key != key and self._button:
-            message = "Still working with the earlier settings."
-            return (earlier and show("busy", earlier, message, order)) or _View("busy", message, order=order)
-        if under_way and under_way.key == key:
-            waiting = _View("busy", order=order) if content else _View("busy", body=_skeleton(), order=order)
-            return (earlier and show("busy", earlier, "", order)) or waiting
-        if earlier and (
-            outdated := show("outdated", earlier, "Out of date: these results are for other settings.")
-        ):
-            return outdated
-        if "cancel" in triggers or triggers == {"news"} and not self._button:
-            return _View("stopped", body=empty_state("Stopped", "Nothing was changed."), content=None)
-        return _View(
-            "idle", body=empty_state("Ready when you are", self._invitation, symbol="play"), content=None
-        )
+            def paint() -> list[Component] | None:
+                result = self._job.load(path)
+                return None if result is None else draw(self._present(result, *view), self.id)
+
+            drawn = paint() if scene.partials else services().drawings.get(path, name, paint)
+            if drawn is not None:
+                return drawn, name
+        # Whatever result is on the page stays, faded, until there is a newer one.
+        return (no_update, content) if content else (_skeleton(), None)

@@ -64,7 +64,7 @@ class Job(Generic[Outcome]):
         return code_version() + digest(*names, *self.inputs(study, request))
 
     def restore(self, study: Study, specification: str, request: str) -> tuple[Study, Any]:
-        """Undo `inputs`. The job sees no field that it did not declare, and none of the user's later changes."""
+        """Undo `inputs`. The job sees no field that it did not declare, and no later change."""
         narrowed = copy.copy(study)
         narrowed.specification = Specification.model_validate_json(specification)
         return narrowed, self._types[0].validate_json(request)

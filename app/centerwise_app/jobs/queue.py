@@ -9,6 +9,7 @@ import secrets
 import sqlite3
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
@@ -17,13 +18,14 @@ from huey.constants import EmptyData
 from huey.serializer import JSONSerializer
 from huey.storage import SqliteStorage
 from pydantic import BaseModel, Field
-from redis import ConnectionPool
+from redis import ConnectionPool, RedisError
 
 from centerwise.formatting import counted
 from centerwise_app.errors import RefusedError
 from centerwise_app.jobs.job import Job, Lane
 from centerwise_app.settings import Settings
 from centerwise_app.store.files import digest, private_folder
+from centerwise_app.store.record import Stamp, is_later
 from centerwise_app.store.study import Study
 
 LANES: tuple[Lane, ...] = ("short", "long")
@@ -46,6 +48,7 @@ class Order(BaseModel):
     key: str
     specification: str
     request: str
+    stamp: Stamp | None
 
     @property
     def slot(self) -> str:
@@ -152,12 +155,15 @@ class Queue:
             key=job.key(study, request),
             specification=specification,
             request=request_json,
+            stamp=study.stamp,
         )
-        unfinished = self.board().unfinished()
-        for other in unfinished:
-            if (other.slot, other.key) == (order.slot, order.key) and not self.report(other).over:
-                return other
-        self._check_limits(order, [other for other in unfinished if other.slot != order.slot])
+        if (older := self.order(order.slot)) and is_later(older.stamp, order.stamp):
+            return older
+        if older and older.key == order.key and not self.report(older).over:
+            order = older.model_copy(update={"stamp": order.stamp})
+            self._put(order.slot, order)
+            return order
+        self._check_limits(order, [other for other in self.board().unfinished() if other.slot != order.slot])
         self._put(order.slot, order)
         try:
             self._enqueue[order.lane](order.slot, order.id)
@@ -193,6 +199,13 @@ class Queue:
     def cancel(self, slot: str) -> None:
         """Withdraw an order. Its worker notices at its next report of progress."""
         self._board.delete_data(slot)
+
+    def abandon(self, slot: str, stamp: Stamp | None) -> None:
+        """Withdraw an order that is no longer needed, unless a later request placed it."""
+        # The result that made it needless is on disk, and can be shown even if the queue is lost.
+        with suppress(RedisError, sqlite3.Error):
+            if (order := self.order(slot)) and not is_later(order.stamp, stamp):
+                self.cancel(slot)
 
     def report(self, order: Order) -> Report:
         """How the order stands. One whose worker's machine has gone silent has failed."""

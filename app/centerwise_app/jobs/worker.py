@@ -13,10 +13,10 @@ from centerwise_app.jobs.job import JOBS, Lane
 from centerwise_app.jobs.queue import Order, Queue, Report
 from centerwise_app.logs import configure_logging, log
 from centerwise_app.pages import discover_pages
-from centerwise_app.services import keep_warm
 from centerwise_app.settings import Settings
 from centerwise_app.store.results import Results
 from centerwise_app.store.studies import Studies
+from centerwise_app.upkeep import keep_purging, warm_up_soon
 
 IDLE_POLL = 0.01
 REPORT_EVERY = 0.1
@@ -127,7 +127,9 @@ def work(settings: Settings, lane: Lane, supervisor: str) -> None:
     import_module("centerwise_app.shell.reading")
     discover_pages()
     worker = Worker(settings, supervisor)
-    keep_warm(settings, worker.studies.memory.purge)
+    keep_purging(worker.studies.memory.purge)
+    if lane == "short":
+        warm_up_soon(settings)
     while True:
         try:
             if not worker.step(lane):

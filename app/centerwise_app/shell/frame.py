@@ -183,7 +183,9 @@ def _navigation(study: Study, current: Page) -> Component:
         href = page_address(owner, page.slug) if owner else address(page.slug)
         return dcc.Link(label, href=href, className="nav-link" + state)
 
-    links = [dcc.Link([icon("back"), html.Span("All studies")], href=address(), className="nav-link")]
+    links: list[Component] = [
+        dcc.Link([icon("back"), html.Span("All studies")], href=address(), className="nav-link")
+    ]
     if study.id != DESK:
         links += [
             html.P("This study", className="nav-heading"),

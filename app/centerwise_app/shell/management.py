@@ -16,7 +16,7 @@ from centerwise_app.transfers import download_address
 
 def badges(example: str | None, owner: str) -> list[Component]:
     """What a reader must know about a study wherever its name appears."""
-    found = []
+    found: list[Component] = []
     if example in EXAMPLES and EXAMPLES[example].simulated:
         found.append(html.Span("Simulated data", className="badge simulated"))
     if owner != current_user():

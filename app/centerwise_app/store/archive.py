@@ -2,7 +2,7 @@
 
 import shutil
 import zipfile
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -37,7 +37,7 @@ def import_study(studies: Studies, user: str, source: IO[bytes]) -> Study:
             if sum(member.file_size for member in archive.infolist()) > limit:
                 raise InputError(f"This study unpacks to more than {studies.settings.max_upload_mb} MB.")
             record = parse_record(archive.read(RECORD))
-            fields = dict(record) | _PERSONAL
+            fields: dict[str, Any] = dict(record) | _PERSONAL
             with studies.creating(user, fields.pop("name"), **fields) as study:
                 for name in record.files:
                     with archive.open(name) as member, (study.folder / name).open("wb") as file:

@@ -22,7 +22,7 @@ def replacing(path: Path, durable: bool = True) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` once it is complete."""
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
     try:
-        with open(descriptor, "wb") as file:
+        with os.fdopen(descriptor, "wb") as file:
             yield file
             if durable:
                 file.flush()

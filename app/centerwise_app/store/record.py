@@ -14,6 +14,14 @@ FORMAT = 1
 RECORD = "study.json"
 LONGEST_NAME = 120
 
+Stamp = tuple[str, int]
+"""A page load, and the number of one of its requests. Two quick requests can arrive in either order."""
+
+
+def is_later(stamp: Stamp | None, other: Stamp | None) -> bool:
+    """Whether the same page sent `stamp` after `other`."""
+    return stamp is not None and other is not None and stamp[0] == other[0] and stamp[1] > other[1]
+
 
 class StoredFile(BaseModel):
     """A file in the study's folder, named after its contents."""
@@ -36,7 +44,7 @@ class Record(BaseModel):
     problem
         Why the upload could not be read.
     stamps
-        For each field of the specification, the page load and request number that last set it.
+        For each field of the specification, the request that last set it.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -58,7 +66,7 @@ class Record(BaseModel):
     columns: tuple[str, ...] = ()
     attachments: dict[Annotated[str, StringConstraints(pattern=r"^[\w-]{1,40}$")], StoredFile] = {}
     specification: Specification = Specification()
-    stamps: dict[str, tuple[str, int]] = {}
+    stamps: dict[str, Stamp] = {}
 
     @property
     def files(self) -> set[str]:

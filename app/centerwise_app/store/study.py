@@ -20,7 +20,15 @@ from centerwise.errors import InputError
 from centerwise_app.errors import NotFoundError, RefusedError
 from centerwise_app.store.files import locked, replacing
 from centerwise_app.store.memory import Memory, Value
-from centerwise_app.store.record import LONGEST_NAME, RECORD, Record, StoredFile, parse_record
+from centerwise_app.store.record import (
+    LONGEST_NAME,
+    RECORD,
+    Record,
+    Stamp,
+    StoredFile,
+    is_later,
+    parse_record,
+)
 from centerwise_app.store.results import Results
 
 DESK = "desk"
@@ -36,7 +44,7 @@ class Study:
         self.record = record
         self.user = user
         self.specification: Specification = record.specification
-        self.stamp: tuple[str, int] | None = None
+        self.stamp: Stamp | None = None
         self.saving = True
         self._memory = memory
 
@@ -87,7 +95,7 @@ class Study:
         )
 
     def remember(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        """Something small that follows from the table and `key` alone, kept while this process holds the table."""
+        """Something small that follows from the table and `key` alone, kept at hand in this process."""
         return self._memory.get(self._table_path(), ("remembered", key), make, lambda _: 0)
 
     def update(self, **fields: Any) -> None:
@@ -96,8 +104,11 @@ class Study:
         if not (self.writable and self.saving):
             return
         with self._editing() as record:
-            # Two quick changes from one page can arrive in either order, and the later one must stay.
-            fresh = {name: value for name, value in fields.items() if not self._overtaken(record, name)}
+            fresh = {
+                name: value
+                for name, value in fields.items()
+                if not is_later(record.stamps.get(name), self.stamp)
+            }
             specification = _with(record.specification, fresh)
             stamps = record.stamps | (dict.fromkeys(fresh, self.stamp) if self.stamp else {})
             if (specification, stamps) != (record.specification, record.stamps):
@@ -171,10 +182,6 @@ class Study:
         if not self.record.table:
             raise InputError(self.record.problem or "This study has no data yet.")
         return self.folder / self.record.table.stored
-
-    def _overtaken(self, record: Record, field: str) -> bool:
-        page, number = record.stamps.get(field, ("", 0))
-        return self.stamp is not None and page == self.stamp[0] and number > self.stamp[1]
 
     @contextmanager
     def _editing(self) -> Iterator[Record]:

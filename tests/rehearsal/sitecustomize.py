@@ -1,0 +1,7 @@
+"""With this folder on PYTHONPATH, a server and its workers have the pages in `pages/` here, and no others."""
+
+from pathlib import Path
+
+import centerwise_app.pages
+
+centerwise_app.pages.__path__[:] = [str(Path(__file__).parent / "pages")]
