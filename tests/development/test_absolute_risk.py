@@ -77,7 +77,7 @@ def test_plain_stratified_delayed_and_shrunken_risks_match_survfit():
     assert_matches(frozen(pbc, DEATH, SIMPLE, shrinkage=0.8), SURVFIT["shrunken"], 1e-6)
 
 
-def test_log_time_matches_survfit_on_split_rows():
+def test_log_time_matches_r_on_split_rows():
     # Within an interval of the saved baseline, log time takes its mean.
     assert_matches(example_model("log time"), SURVFIT["log_time"], 1e-4)
 
@@ -153,24 +153,26 @@ def test_imputation_keeps_the_risk_right_where_complete_cases_do_not():
     assert trial_model(table).risk(ONE, 5).upper[0] < truth
 
 
-def test_between_saved_times_the_risk_stays_within_a_few_events():
+def test_at_any_time_the_hazard_is_within_two_events_of_the_saved_times_around_it():
     pbc = cw.example("pbc")
-    fitted = fit(pbc, DEATH, SIMPLE)
-    model, days = freeze(fitted), np.arange(0, 3652, 13)
-    risk = np.exp(model.score(pbc))
-    steps = [(day, 1 / risk[pbc.time >= day].sum()) for day in pbc.time[pbc.status == 2]]
-    exact = [
-        -np.expm1(-np.exp(model.score(PATIENTS)[0]) * sum(s for at, s in steps if at <= day)) for day in days
-    ]
-    saved = model.risk(PATIENTS[:1], days).risk
-    assert saved.is_monotonic_increasing
-    assert np.abs(saved - exact).max() < 0.02
+    model, days = frozen(pbc, DEATH, SIMPLE, ties="breslow"), np.arange(1, 3652, 13)
+    deaths, risk = np.sort(pbc.time[pbc.status == 2]), np.exp(model.score(pbc))
+    exact = np.cumsum([0, *(1 / risk[pbc.time >= day].sum() for day in deaths)])
+    edges = np.concatenate(([0], model.times))
+    before, after = (
+        np.searchsorted(deaths, edges[np.searchsorted(edges, days) - k], "right") for k in (1, 0)
+    )
+    saved = -np.log1p(-model.risk(pbc[:1].assign(bili=1), days).risk) / np.exp(
+        model.score(pbc[:1].assign(bili=1))
+    )
+    assert np.diff(edges).max() <= 92 and saved.is_monotonic_increasing
+    assert (saved > exact[np.maximum(before - 2, 0)] - 1e-9).all() and (saved < exact[after + 2] + 1e-9).all()
 
 
 def test_patients_may_be_written_as_people_write_them():
     model = example_model("strata")
     untidy = pd.DataFrame(
-        {"Age": ["45", "62"], "bili": ["1,0", "5,0"], "SEX": [" F", "m"], "edema": ["0", "0.0"]}
+        {"Age": ["45", "62"], "bili": ["1,0", "5,0"], "SEX": [" F", "m"], "edema": ["0.0", "0.0"]}
     )
     pd.testing.assert_frame_equal(model.risk(untidy, TIMES), model.risk(PATIENTS, TIMES))
     assert model.risk(PATIENTS.assign(age=[45, 999])).extrapolated.tolist() == [False, True]

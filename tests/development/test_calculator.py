@@ -160,6 +160,7 @@ def test_extrapolation_and_values_not_entered_are_pointed_out():
     [
         ({"age": "6o"}, "“age” must be a number"),
         ({"age": "1,500"}, "thousands"),
+        ({"age": 6500}, "too extreme.*“age”"),
         ({"agee": 1}, "no predictor “agee”"),
     ],
 )
@@ -171,7 +172,7 @@ def test_a_slip_of_the_finger_is_refused(values, message):
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_figure_is_valid_and_no_text_is_nan(kind):
     model = example_model(kind)
-    wild = [Case({model.inputs[0].name: value}) for value in (-1e4, 1e4)]
+    wild = [Case({model.inputs[0].name: value}) for value in (-40, 40)]
     for section in (
         *model_sections(model),
         *(s for case in wild for s in patient_sections(model, outlook(model, case))),

@@ -89,7 +89,7 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_the_file_holds_no_patients_value_and_does_not_grow_with_the_patients():
     table = simulated(6, competing=0.1)[0]
-    table.loc[0, ["x", "center"]] = 7.5, "Lonely"
+    table.loc[0, ["x", "center"]] = 7.77, "Lonely"
     model = trial_model(table, frailty="normal")
     saved = numbers_in(json.loads(model.to_json()))
     assert not np.isin(np.concatenate((table.time, table.x, model.score(table))), saved).any()

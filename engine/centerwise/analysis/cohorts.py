@@ -45,13 +45,18 @@ def score_in_use(specification: Specification) -> ScoreSpec | None:
     return score if score and index and index.column == score.name else None
 
 
-def with_score_as_index(specification: Specification, model: "Model") -> Specification:
-    """The specification with the model's score as its index. The cutpoints of the old index are dropped."""
+def score_of(model: "Model") -> ScoreSpec:
+    """A model's score."""
     if not model.terms.terms:
         raise InputError("The model has no predictor left, so it gives every patient the same score.")
-    score = ScoreSpec(
+    return ScoreSpec(
         terms=model.terms, coefficients=model.event.coefficients[: len(model.terms.names)].tolist()
     )
+
+
+def with_score_as_index(specification: Specification, model: "Model") -> Specification:
+    """The specification with the model's score as its index. The cutpoints of the old index are dropped."""
+    score = score_of(model)
     cohort = _cohort_spec(specification).model_copy(update={"index": IndexSpec(column=score.name)})
     return specification.model_copy(update={"cohort": cohort, "score": score, "groups": GroupSpec()})
 

@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from centerwise.data.problems import listed, quoted
 from centerwise.development.absolute_risk import Risks, from_cloglog
 from centerwise.development.model import Model, Predictor
 from centerwise.development.terms import Array
 from centerwise.errors import InputError
 from centerwise.values import Estimate
+
+LARGEST_SCORE = 50.0
 
 # A Fibonacci lattice: standard normal pairs that are spread evenly and are the same on every run.
 _POINTS = np.arange(6765)
@@ -71,6 +74,8 @@ class Outlook:
         Every input, typical ones included.
     rank
         The share of the study's patients with a lower score.
+    assumed
+        The inputs, the treatment aside, that took their typical values.
     outside
         The predictors whose values lie outside the range in which the model was developed.
     """
@@ -84,6 +89,7 @@ class Outlook:
     times: Array
     course: Course
     benefit: Benefit | None
+    assumed: tuple[Predictor, ...]
     outside: tuple[Predictor, ...]
 
 
@@ -107,10 +113,15 @@ def outlook(model: Model, case: Case) -> Outlook:
     time = case.time if case.time is not None else max(reached, default=end)
     times = np.concatenate(([0.0], model.times[model.times <= end]))
     now = model.risks(design, np.full(len(design), time), stratum, case.center)
-    if not np.isfinite(now.location).all():
+    if not model.event.baselines[stratum].hazard[: np.searchsorted(model.times, time) + 1].any() or not time:
         raise InputError(
             "Too few patients in the study had the event by this time to give a risk. Choose a later one."
         )
+    scores = design @ model.event.coefficients[: design.shape[1]]
+    outside = tuple(each for each in model.predictors if each.range and not each.covers(values[each.name]))
+    if np.abs(scores).max() > LARGEST_SCORE or not (now.risk > 0).all():
+        suspects = listed([quoted(each.name) for each in outside]) or "the values"
+        raise InputError(f"This patient is too extreme for the model to give a risk. Check {suspects}.")
     low, high = now.bounds
 
     def course(row: int, level: str | None) -> Course:
@@ -127,7 +138,7 @@ def outlook(model: Model, case: Case) -> Outlook:
         treated = own if own not in (0, control) else 2 if control == 1 else 1
         without, given = (this if row == own else course(row, levels[row - 1]) for row in (control, treated))
         benefit = Benefit(without, given, *_reductions(now, control, treated))
-    score = float(design[0] @ model.event.coefficients[: design.shape[1]])
+    score = float(scores[0])
     below = np.concatenate(([0], np.cumsum(model.score_counts))) / model.score_counts.sum()
     return Outlook(
         values=values,
@@ -139,7 +150,8 @@ def outlook(model: Model, case: Case) -> Outlook:
         times=times,
         course=this,
         benefit=benefit,
-        outside=tuple(each for each in model.predictors if each.range and not each.covers(values[each.name])),
+        assumed=tuple(each for each in model.inputs if each.name not in case.values and each != treatment),
+        outside=outside,
     )
 
 

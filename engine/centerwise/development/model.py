@@ -198,7 +198,9 @@ class Model(Result):
         A row for each patient and time, with `patient` (the table's index), `time`, `risk`, `lower`, `upper`
         and `extrapolated`, which is true where a predictor lies outside the range of the study's patients.
         """
-        when = np.atleast_1d(np.asarray(self.horizon if times is None else times, dtype=np.float64))
+        when = pd.to_numeric(np.ravel(self.horizon if times is None else times), errors="coerce").astype(
+            float
+        )
         patient = np.repeat(np.arange(len(table)), len(when))
         design, strata, when = self.design(table), self.stratum(table), np.tile(when, len(table))
         label = center if center is None or isinstance(center, str) else label_of(center)

@@ -46,7 +46,7 @@ def provenance(model: Model) -> str:
 def patient_sections(model: Model, result: Outlook) -> tuple[Section, ...]:
     """One patient's risk, the benefit of treatment, and the patient's place in the model."""
     when = time_words(result.time, model.unit)
-    blocks: list[Block] = [*_warnings(model, result), _answer(model, result)]
+    blocks: list[Block] = [_answer(model, result), *_warnings(model, result)]
     if result.benefit:
         blocks.append(_benefit(model, result.benefit, when))
     blocks += [
@@ -85,7 +85,7 @@ def _warnings(model: Model, result: Outlook) -> list[Note]:
     if sentences:
         return [
             Note(
-                f"{' '.join(sentences)} Check the value and its unit: the risk below is an extrapolation.",
+                f"{' '.join(sentences)} Check the value and its unit: this risk is an extrapolation.",
                 "caution",
             )
         ]
@@ -93,7 +93,7 @@ def _warnings(model: Model, result: Outlook) -> list[Note]:
         side = "high" if result.rank > 0.5 else "low"
         return [
             Note(
-                f"Hardly any patient in the study had so {side} a score: the risk below is an extrapolation.",
+                f"Hardly any patient in the study had so {side} a score: this risk is an extrapolation.",
                 "caution",
             )
         ]
@@ -103,7 +103,18 @@ def _warnings(model: Model, result: Outlook) -> list[Note]:
 def _answer(model: Model, result: Outlook) -> Answer:
     risk, when = result.course.risk, time_words(result.time, model.unit)
     arm = "" if result.course.level is None else f" with {arm_name(model, result.course)}"
+    untouched = len(result.assumed) == len(model.inputs) - (result.benefit is not None)
+    who = (
+        "A typical patient’s"
+        if untouched
+        else "So far, this patient’s"
+        if result.assumed
+        else "This patient’s"
+    )
     details = []
+    if result.assumed:
+        typical = ", ".join(f"{each.name} {each.typical}" for each in result.assumed)
+        details.append(f"Not entered, so taken as typical of the study: {typical}.")
     if model.centers:
         details.append(
             "At a new center: the risk is the average over centers, and its interval takes "
@@ -114,7 +125,7 @@ def _answer(model: Model, result: Outlook) -> Answer:
     if model.competing:
         details.append("The risk allows for competing events, after which this one can no longer happen.")
     return Answer(
-        f"The risk of {model.outcome} by {when} is {_risk(risk.value)}{arm}.",
+        f"{who} risk of {model.outcome} by {when} is {_risk(risk.value)}{arm}.",
         tuple(details),
         (
             Stat(f"Risk by {when}", _risk(risk.value), f"95% interval {_interval(risk)}"),
@@ -124,6 +135,7 @@ def _answer(model: Model, result: Outlook) -> Answer:
                 f"Higher than {percent(min(max(result.rank, 1e-9), 1 - 1e-9))} of the study’s patients",
             ),
         ),
+        "caution" if (result.assumed and not untouched) or result.outside else "neutral",
     )
 
 
