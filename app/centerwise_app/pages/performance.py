@@ -93,7 +93,8 @@ def _expected(given: dict[str, Any], rates: Sequence[Any], sizes: Sequence[Any])
         if survival is None and coefficient is None:
             raise ui.NotReady(
                 "What did the model's paper publish?",
-                "Enter its baseline survival and the log hazard ratio. The ratio alone gives the calibration slope.",
+                "Enter its baseline survival and the log hazard ratio. The ratio alone gives the "
+                "calibration slope.",
             )
         return {
             "baseline_survival": None if survival is None else _share(survival),
@@ -222,7 +223,10 @@ def layout(study: ui.Study) -> list[Any]:
                 style={"flex": "0 0 auto"},
             ),
         ),
-        *(html.Div(part, id=_id(f"for-{each}"), hidden=each != source) for each, part in parts.items()),
+        *(
+            html.Div(part, id=_id(f"for-{each}"), hidden=each != source, className="performance-source")
+            for each, part in parts.items()
+        ),
         ui.more_options(
             _id("more"),
             ui.row(

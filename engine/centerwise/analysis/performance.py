@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from centerwise.analysis.cohorts import cohort_of
-from centerwise.analysis.groups import default_times
 from centerwise.analysis.keywords import specification_from
 from centerwise.analysis.specification import Specification
 from centerwise.data.cohort import Cohort, Factor, Flow
 from centerwise.data.groups import GroupSpec, assign_groups, index_of
 from centerwise.data.keywords import checked
+from centerwise.development.timeline import round_times
 from centerwise.errors import FitError
 from centerwise.kernels.cox import Array
 from centerwise.performance.assessment import Assessment, assess_score
@@ -145,9 +145,9 @@ def _score(cohort: Cohort, groups: GroupSpec, grouped: bool) -> Array:
 
 def default_horizon(cohort: Cohort) -> float:
     """The last round time with an event before it and a quarter still followed, or the median event time."""
-    end, events = np.quantile(cohort.time, 0.75), cohort.time[cohort.event]
-    times = [time for time in default_times(cohort) if events.min() <= time <= end]
-    return max(times) if times else float(np.median(events))
+    end, events = float(np.quantile(cohort.time, 0.75)), cohort.time[cohort.event]
+    last = max(round_times(end, cohort.unit, 8), default=-np.inf) if end > 0 else -np.inf
+    return float(last if last >= events.min() else np.median(events))
 
 
 def _published(

@@ -43,7 +43,9 @@ def calibration_figure(calibration: Calibration, when: str) -> Figure:
             },
             "marker": {"color": ACCENT, "size": 8},
             "cliponaxis": False,
-            "hovertemplate": "%{customdata:,} patients<br>Predicted %{x:.1%}, observed %{y:.1%}<extra></extra>",
+            "hovertemplate": (
+                "%{customdata:,} patients<br>Predicted %{x:.1%}, observed %{y:.1%}<extra></extra>"
+            ),
         }
     )
     bins = len(calibration.histogram)

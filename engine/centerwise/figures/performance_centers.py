@@ -45,7 +45,8 @@ def _markers(
     """A point for each of these centers, which can be picked. Its numbers show on hover."""
     own, low, high = values.own[:, rows].tolist()
     hover = [
-        f"<b>{theme.text(centers.labels[row])}</b><br>{counted(patients, 'patient')}, {counted(events, 'event')}"
+        f"<b>{theme.text(centers.labels[row])}</b><br>{counted(patients, 'patient')}, "
+        f"{counted(events, 'event')}"
         + (f"<br>Own: {decimal(value)} ({decimal(start)} to {decimal(stop)})" if value == value else "")
         + f"<br>Best estimate: {decimal(best)}"
         for row, patients, events, value, start, stop, best in zip(
@@ -121,7 +122,9 @@ def forest_figure(centers: ByCenter, values: CenterValues, pooled: Pooled, axis:
             np.column_stack((left, right, np.full(len(rows), np.nan))).ravel(),
             np.repeat(place, 3),
             "",
-            theme.translucent(MUTED, 0.7) if named else theme.translucent(PRIMARY, 0.22),
+            theme.translucent(MUTED, 0.7)
+            if named
+            else theme.translucent(PRIMARY, 0.3 if len(rows) < 150 else 0.12),
             width=1.2 if len(rows) < 150 else 1,
             showlegend=False,
             hoverinfo="skip",
@@ -161,11 +164,11 @@ def funnel_figure(centers: ByCenter, values: CenterValues, pooled: Pooled, axis:
     rows = np.flatnonzero(values.used)
     value, se = values.funnel[:, rows]
     middle, precision = pooled.estimate.value, 1 / se
-    outside = np.abs(value - middle) > Z998 * se
+    # The limits are normal ones, which a center that expects under five events passes too easily.
+    large = centers.patients[rows] * centers.events.sum() >= 5 * centers.patients.sum()
+    outside = large & (np.abs(value - middle) > Z998 * se)
     reach = Z998 * float(np.median(se))
-    low, high = _span(
-        axis, _bulk(value), (middle - reach, middle + reach), value[outside & (se <= np.median(se))]
-    )
+    low, high = _span(axis, _bulk(value), (middle - reach, middle + reach), value[outside])
     grid = np.geomspace(0.8 * precision.min(), 1.06 * precision.max(), 60)
     traces = [theme.line([0, grid[-1]], [middle, middle], "Pooled", ACCENT, width=1.6, hoverinfo="skip")]
     for z, name, dash in ((Z95, "95% limits", "dash"), (Z998, "99.8% limits", "solid")):
@@ -183,9 +186,7 @@ def funnel_figure(centers: ByCenter, values: CenterValues, pooled: Pooled, axis:
     return theme.figure(
         traces,
         height=_height(values),
-        xaxis=theme.axis(
-            "Precision (1 / standard error): larger centers to the right", range=[0, float(grid[-1])]
-        ),
+        xaxis=theme.axis("Precision (larger centers to the right)", range=[0, float(grid[-1])]),
         yaxis=_linear(axis.title, low, high),
     )
 

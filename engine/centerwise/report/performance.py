@@ -51,7 +51,7 @@ def assessment_sections(
     rival: str = "the other",
     sources: tuple[Block, ...] = (),
 ) -> tuple[Section, ...]:
-    """Any score, called `name`. `key` starts the key of each chart and table; `sources` open the calibration."""
+    """Any score, called `name`. `key` prefixes the blocks' keys; `sources` open the calibration."""
     when = time_words(result.horizon, unit)
     comparison = (_comparison(result, name, rival, when, key),) if result.contrasts else ()
     sections = (
@@ -158,7 +158,8 @@ def _calibration(result: Assessment, when: str, key: str) -> tuple[Block, ...]:
         if not result.slope_is_calibration:
             return (
                 Note(
-                    f"No expected risks were given. {missing} cannot be assessed, nor can the calibration slope. {remedy}"
+                    f"No expected risks were given. {missing} cannot be assessed, nor can the calibration "
+                    f"slope. {remedy}"
                 ),
             )
         return (
@@ -195,7 +196,8 @@ def _calibration(result: Assessment, when: str, key: str) -> tuple[Block, ...]:
             )
         )
     note = (
-        "A slope below 1 means that predictions are too extreme. Follow-up is cut at the horizon. With a Poisson "
+        "A slope below 1 means that predictions are too extreme. Follow-up is cut at the horizon. With a "
+        "Poisson "
         f"interval, observed over expected is {ratio_estimate(calibration.ratio_poisson)}."
     )
     if result.slope is None:
@@ -210,7 +212,8 @@ def _calibration(result: Assessment, when: str, key: str) -> tuple[Block, ...]:
         Chart(
             f"{key}-calibration-curve",
             f"Observed against predicted risk by {when}",
-            "On the dotted line, predictions come true; below it they are too high. Bars show where the patients are.",
+            "On the dotted line, predictions come true; below it they are too high. Bars show where the "
+            "patients are.",
             calibration_figure(calibration, when),
         )
     ]
@@ -219,7 +222,8 @@ def _calibration(result: Assessment, when: str, key: str) -> tuple[Block, ...]:
             Chart(
                 f"{key}-decision-curve",
                 "Decision curve",
-                "Acting on the prediction helps at those risks where its curve lies above both of the others.",
+                "Acting on the prediction helps at those risks where its curve lies above both of the "
+                "others.",
                 decision_figure(calibration.decisions),
             )
         )
@@ -255,7 +259,8 @@ def _recalibration(result: Assessment, when: str, key: str) -> tuple[Block, ...]
         return ()
     blocks: list[Block] = [
         Note(
-            "van Houwelingen's recalibration keeps the order of patients and refits the level and the spread of "
+            "van Houwelingen's recalibration keeps the order of patients and refits the level and the "
+            "spread of "
             f"their risks. It holds for the risk by {when} only, and should be validated in turn."
         ),
         Code(

@@ -21,7 +21,8 @@ def answer(result: Assessment, name: str, rival: str, when: str) -> Answer:
     c = (result.within or result.overall).harrell
     headline, tone = _ranking(name[0].upper() + name[1:], c.interval, pooled)
     details = [
-        f"Of two patients{' at the same center' if result.within else ''}, it gives the worse outlook to the one "
+        f"Of two patients{' at the same center' if result.within else ''}, it gives the worse outlook to the "
+        "one "
         f"who has the event first {percent(c.value)} of the time. A coin would manage 50%."
     ]
     stats = [Stat("C overall", decimal(result.overall.harrell.value), _ci(result.overall.harrell.interval))]
@@ -56,7 +57,8 @@ def answer(result: Assessment, name: str, rival: str, when: str) -> Answer:
         low, high = difference.interval
         how = "better than" if low > 0 else "worse than" if high < 0 else "not clearly better or worse than"
         details.append(
-            f"It ranks patients {how} {rival}: the difference in C{' within centers' if result.within else ''} is "
+            f"It ranks patients {how} {rival}: the difference in "
+            f"C{' within centers' if result.within else ''} is "
             f"{decimal(difference.value, 3)} ({_ci(difference.interval, 3)})."
         )
     return Answer(headline, tuple(details), tuple(stats), tone)
@@ -89,7 +91,7 @@ def _ranking(name: str, interval: Interval, pooled: Pooled | None) -> tuple[str,
 
 
 def _risks(result: Assessment, calibration: Calibration, ratios: Pooled | None) -> tuple[str, Tone]:
-    """A fault is named when it is both beyond chance and large; agreement, only when a large fault is excluded."""
+    """A fault is named when it is beyond chance and large; agreement, when a large fault is excluded."""
     level, slope = calibration.ratio, result.slope
     if slope and slope.interval[1] < 0:
         return "The predicted risks run the wrong way: check whether they are chances of survival.", "bad"
@@ -118,24 +120,30 @@ def cautions(result: Assessment, when: str) -> tuple[Note, ...]:
         )
         notes.append(
             Note(
-                f"{still} are still followed at {when}, so measures at that horizon are unsteady. Prefer an earlier one.",
+                f"{still} are still followed at {when}, so measures at that horizon are unsteady. Prefer an "
+                "earlier one.",
                 "caution",
             )
         )
     if result.events < FEW_EVENTS:
-        words = f"With {counted(result.events, 'event')}, every measure is imprecise: validation usually asks for {FEW_EVENTS}."
+        words = (
+            f"With {counted(result.events, 'event')}, every measure is imprecise: validation usually asks "
+            f"for {FEW_EVENTS}."
+        )
         notes.append(Note(words, "caution"))
     if result.competing and result.delayed_entry:
         notes.append(
             Note(
-                "With both competing events and delayed entry, C, Royston's D and any slope are cause-specific, and "
+                "With both competing events and delayed entry, C, Royston's D and any slope are "
+                "cause-specific, and "
                 "predicted risks get no slope or smooth curve. Observed risks are cumulative incidences."
             )
         )
     elif result.competing:
         notes.append(
             Note(
-                "Competing events are respected: observed risks are cumulative incidences, C and the AUC count a "
+                "Competing events are respected: observed risks are cumulative incidences, C and the AUC "
+                "count a "
                 "patient with a competing event as never having the event, and slopes are Fine and Gray's. "
                 "Royston's D is cause-specific."
             )

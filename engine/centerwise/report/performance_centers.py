@@ -15,10 +15,12 @@ from centerwise.performance.centers import CenterValues
 from centerwise.report.blocks import Block, Chart, Note, Number, Section, Table
 
 _METHODS = {
-    "stabilized": "Each center is weighted by its size and events, not by its own noisy standard error, and the "
-    "intervals allow for the uncertainty in τ.",
-    "reml": "Textbook REML on each center's own estimate and standard error, with C on the logit scale.",
-    "reml-untransformed": "Textbook REML on each center's own estimate and standard error, with C untransformed.",
+    "stabilized": (
+        "Each center is weighted by its size and events, not by its own noisy standard error, and "
+        "the intervals allow for the uncertainty in τ."
+    ),
+    "reml": "Textbook REML on each center's own standard error, with C on the logit scale.",
+    "reml-untransformed": ("Textbook REML on each center's own standard error, with C untransformed."),
 }
 SMALL_CENTER = 20  # events
 
@@ -42,7 +44,8 @@ def center_sections(result: Assessment, key: str) -> tuple[Section, ...]:
                 title,
                 (
                     Note(
-                        "There is no center column with two or more centers, so nothing is assessed by center."
+                        "There is no center column with two or more centers, so nothing is assessed by "
+                        "center."
                     ),
                 ),
             ),
@@ -50,12 +53,16 @@ def center_sections(result: Assessment, key: str) -> tuple[Section, ...]:
     axes = _axes(result)
     blocks: list[Block] = [_pooled(centers, axes, key)]
     if centers.pooling != "stabilized" and (centers.events < SMALL_CENTER).any():
-        words = "With centers this small, textbook pooling is biased and overstates the differences in C. Use it to reconcile with other software."
+        words = (
+            "With centers this small, textbook pooling is biased and overstates the differences in C. Use "
+            "it to reconcile with other software."
+        )
         blocks.append(Note(words, "caution"))
     if result.calibration and centers.ratio is None:
         blocks.append(
             Note(
-                "Under delayed entry, observed over expected is not assessed by center: early risk sets there are too small."
+                "Under delayed entry, observed over expected is not assessed by center: early risk sets "
+                "there are too small."
             )
         )
     for name, values in centers.measures.items():
@@ -71,18 +78,23 @@ def center_sections(result: Assessment, key: str) -> tuple[Section, ...]:
             Chart(
                 f"{key}-{name}-forest",
                 f"{axis.title} at each center",
-                f"A best estimate draws a center's own value toward the rest, the more so the smaller it is. {lines}.",
+                "A best estimate draws a center's own value toward the rest, the more so the smaller it is. "
+                f"{lines}.",
                 forest_figure(centers, values, values.pooled, axis),
             ),
             Chart(
                 f"{key}-{name}-funnel",
-                f"{axis.title}: more spread than chance?",
-                "Were all centers alike, about 95% would lie within the dashed limits. Dark points are beyond the outer ones.",
+                f"{axis.title}: funnel plot",
+                "Were all centers alike, about 95% would lie within the dashed limits. Dark points are "
+                "centers beyond the outer limits that are large enough to judge.",
                 funnel_figure(centers, values, values.pooled, axis),
             ),
         ]
         if name == "concordance":
-            how = "Where patients are much alike, no index can tell them apart: a low C on the left need not be the index's fault."
+            how = (
+                "Where patients are much alike, no index can tell them apart: a low C on the left need not "
+                "be the index's fault."
+            )
             blocks.append(
                 Chart(f"{key}-case-mix", "C and case mix", how, case_mix_figure(centers), wide=True)
             )
@@ -108,7 +120,10 @@ def _pooled(centers: ByCenter, axes: dict[str, Axis], key: str) -> Table:
                 Number(pooled.p, p_value(pooled.p)),
             )
         rows.append((axes[name].title, int(values.used.sum()), *cells))
-    note = f"τ is the standard deviation between centers, and p tests whether they differ. {_METHODS[centers.pooling]}"
+    note = (
+        "τ is the standard deviation between centers, and p tests whether they differ. "
+        f"{_METHODS[centers.pooling]}"
+    )
     if not all(values.used.all() for values in centers.measures.values()):
         note += " The centers that could not be assessed are listed at the end, with the reason."
     columns = (
