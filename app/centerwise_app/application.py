@@ -14,6 +14,7 @@ from centerwise_app import transfers
 from centerwise_app.access import guard
 from centerwise_app.callbacks import notify, register_callbacks
 from centerwise_app.errors import NotFoundError, RefusedError, explain
+from centerwise_app.jobs.job import code_version
 from centerwise_app.jobs.manager import HueyManager
 from centerwise_app.notices import notice
 from centerwise_app.pages import discover_pages
@@ -58,6 +59,7 @@ def create_application(settings: Settings) -> flask.Flask:
 def _dashboard(server: flask.Flask, settings: Settings) -> dash.Dash:
     dash._dash_renderer._set_react_version("19.2.4")  # Mantine draws nothing on Dash's default.
     discover_pages()
+    code_version()
     index = (Path(__file__).parent / "templates" / "index.html").read_text("utf-8")
     dashboard = dash.Dash(
         __name__,

@@ -43,8 +43,9 @@ def _listen(settings: Settings) -> socket.socket:
         family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
         return socket.create_server((settings.host, settings.port), family=family)
     except OSError as error:
+        reason = str(error.strerror).partition(" (")[0]
         raise InputError(
-            f"Cannot listen on {settings.host}, port {settings.port}: {str(error.strerror).partition(' (')[0]}. "
+            f"Cannot listen on {settings.host}, port {settings.port}: {reason}. "
             "Choose another with --host or --port."
         ) from None
 

@@ -1,5 +1,6 @@
 """What each process that holds patients does in the background."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -13,6 +14,9 @@ PURGE_EVERY = 2.0
 
 def warm_up_soon(settings: Settings) -> None:
     """Load the compiled kernels before they are needed, without holding anything up."""
+
+    # Compiling is mostly Python: a shorter turn at the interpreter keeps requests quick meanwhile.
+    sys.setswitchinterval(0.001)
 
     def warm() -> None:
         try:

@@ -81,7 +81,7 @@ def choice(control_id: Any, label: str, options: Options, value: str, **props: A
 
 def number(control_id: Any, label: str, value: float | None, **props: Any) -> Component:
     """A number, sent once typing pauses. An empty box gives ""."""
-    defaults = {"debounce": 350, "hideControls": True, "allowedDecimalSeparators": ["."]}
+    defaults = {"debounce": 350, "hideControls": True, "allowedDecimalSeparators": [".", ","]}
     return dmc.NumberInput(
         id=control_id, label=label, value="" if value is None else value, **defaults | props
     )

@@ -9,11 +9,12 @@ from typing import Any, Generic, Literal, TypeVar, get_type_hints
 from pydantic import TypeAdapter
 
 import centerwise
+from centerwise import __version__
 from centerwise.analysis.specification import Specification
 from centerwise.progress import Progress, silent
 from centerwise.values import Result
 from centerwise_app.store.files import digest
-from centerwise_app.store.study import Study
+from centerwise_app.store.study import COHORT_FIELDS, Study
 
 Outcome = TypeVar("Outcome", bound=Result)
 Lane = Literal["short", "long"]
@@ -24,7 +25,7 @@ JOBS: dict[str, "Job[Any]"] = {}
 
 @cache
 def code_version() -> str:
-    """A hash of the source, so that a result is never shown by code other than that which computed it."""
+    """A hash of the source, so that a result does not outlive the code that computed it."""
     roots = (Path(centerwise.__file__).parent, Path(__file__).parents[1])
     return digest(*(path.read_text("utf-8") for root in roots for path in sorted(root.rglob("*.py"))))[:8]
 
@@ -41,7 +42,8 @@ class Job(Generic[Outcome]):
         lane: Lane,
     ) -> None:
         self.name, self.lane = name, lane
-        self._compute, self._uses, self._attachments = compute, set(uses), attachments
+        self._compute, self._attachments = compute, attachments
+        self._uses = {*uses, *(COHORT_FIELDS if "cohort" in uses else ())}
 
     @cached_property
     def _types(self) -> tuple[TypeAdapter[Any], type[Outcome]]:
@@ -61,7 +63,7 @@ class Job(Generic[Outcome]):
             *map(study.record.attachments.get, self._attachments),
         ]
         names = (file.stored if file else "" for file in files)
-        return code_version() + digest(*names, *self.inputs(study, request))
+        return f"{code_version()}-{digest(__version__, *names, *self.inputs(study, request))}"
 
     def restore(self, study: Study, specification: str, request: str) -> tuple[Study, Any]:
         """Undo `inputs`. The job sees no field that it did not declare, and no later change."""
@@ -82,11 +84,10 @@ class Job(Generic[Outcome]):
 
     def result(self, study: Study, request: Any = None, progress: Progress = silent) -> Outcome:
         """The result, computed here and now if need be. For use inside another job or a download."""
-        return self.cached(study, request) or self.run(study, request, progress)
+        return self.cached(study, request) or self.run(study, request, progress, self.key(study, request))
 
-    def run(self, study: Study, request: Any, progress: Progress) -> Outcome:
-        """Compute the result and keep it."""
-        key = self.key(study, request)
+    def run(self, study: Study, request: Any, progress: Progress, key: str) -> Outcome:
+        """Compute the result and keep it under its key."""
         outcome = self._compute(*self.restore(study, *self.inputs(study, request)), progress)
         study.results(self.name).save(key, outcome.model_dump_json().encode())
         return outcome

@@ -96,12 +96,14 @@ class Worker:
         study, request = job.restore(
             self.studies.open(order.user, order.study), order.specification, order.request
         )
-        if job.key(study, request) != order.key:
-            raise RefusedError("The data, or the version of Centerwise, changed while this was waiting.")
+        if job.key(study, request).partition("-")[2] != order.key.partition("-")[2]:
+            raise RefusedError(
+                "The data changed meanwhile, or the worker runs another release of Centerwise."
+            )
         reporter = _Reporter(self.queue, order, report, study.results(job.name))
         reporter.start()
         try:
-            job.run(study, request, reporter.progress)
+            job.run(study, request, reporter.progress, order.key)
         finally:
             reporter.finish()
 

@@ -34,6 +34,9 @@ from centerwise_app.store.results import Results
 DESK = "desk"
 """The id of each user's own place for the pages that need no study."""
 
+COHORT_FIELDS = ("cohort", "score")
+"""The fields of a specification that decide its cohort."""
+
 
 class Study:
     """Made only by `Studies`, which checks that the user may see it."""
@@ -89,7 +92,7 @@ class Study:
         spec = self.specification
         return self._memory.get(
             self._table_path(),
-            (spec.cohort, spec.development, tuple(required), tuple(optional)),
+            (*(getattr(spec, field) for field in COHORT_FIELDS), tuple(required), tuple(optional)),
             lambda: cohort_of(self.table(), spec, required=required, optional=optional),
             lambda cohort: _bytes_in(cohort.columns) + 64 * len(cohort.time),
         )
@@ -104,11 +107,8 @@ class Study:
         if not (self.writable and self.saving):
             return
         with self._editing() as record:
-            fresh = {
-                name: value
-                for name, value in fields.items()
-                if not is_later(record.stamps.get(name), self.stamp)
-            }
+            late = {name for name in fields if is_later(record.stamps.get(name), self.stamp)}
+            fresh = {name: value for name, value in fields.items() if name not in late}
             specification = _with(record.specification, fresh)
             stamps = record.stamps | (dict.fromkeys(fresh, self.stamp) if self.stamp else {})
             if (specification, stamps) != (record.specification, record.stamps):
