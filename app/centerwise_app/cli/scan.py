@@ -1,0 +1,42 @@
+"""`centerwise scan`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from centerwise_app.cli.cohort_options import CohortOptions, with_cohort_options
+from centerwise_app.cli.output import print_sections, progress_bar
+
+
+@with_cohort_options()
+def command(
+    cohort: CohortOptions,
+    smallest_group: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="Of the patients, on either side (default 0.1).")
+    ] = None,
+    resamples: Annotated[
+        int | None, typer.Option(metavar="N", help="Of the bootstrap (default 200).")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Of the bootstrap (default 1).")] = None,
+    ties: Annotated[str | None, typer.Option(metavar="METHOD", help="efron (default) or breslow.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every number as one JSON object.")] = False,
+) -> None:
+    """Try up to 50 cutpoints, and correct the best one for the search."""
+    from centerwise.analysis.scan import scan_cutpoints
+    from centerwise.report.scan import scan_sections
+
+    with progress_bar() as progress:
+        result = scan_cutpoints(
+            cohort.table(),
+            progress=progress,
+            **cohort.keywords(),
+            smallest_group=smallest_group,
+            resamples=resamples,
+            seed=seed,
+            ties=ties,
+        )
+    if as_json:
+        print(json.dumps(result.summary()))
+    else:
+        print_sections(scan_sections(result))
