@@ -27,8 +27,12 @@ def compare_groups(
     table: pd.DataFrame, specification: Specification | None = None, **options: Any
 ) -> RiskGroups:
     """Curves, event-free rates, the log-rank test and the overall hazard ratio. Options as for `validate`."""
-    cohort, spec = _prepare(table, specification, options)
-    return risk_groups(cohort, spec.groups, spec.centers.ties)
+    return groups_of(*_prepare(table, specification, options))
+
+
+def groups_of(cohort: Cohort, specification: Specification) -> RiskGroups:
+    """`compare_groups` on a cohort."""
+    return risk_groups(cohort, specification.groups, specification.centers.ties)
 
 
 def fit_frailty(
@@ -64,11 +68,15 @@ def validate(
     InputError, FitError
         With the cause and the remedy.
     """
+    return validation_of(*_prepare(table, specification, options), progress)
+
+
+def validation_of(cohort: Cohort, specification: Specification, progress: Progress = silent) -> Validation:
+    """`validate` on a cohort."""
     from centerwise.analysis.performance import overall_and_within_c
 
-    cohort, spec = _prepare(table, specification, options)
-    result = across_centers(cohort, spec.groups, spec.centers, progress)
-    overall, within = overall_and_within_c(cohort, spec.groups)
+    result = across_centers(cohort, specification.groups, specification.centers, progress)
+    overall, within = overall_and_within_c(cohort, specification.groups)
     return result.model_copy(update={"performance": Concordance(c_index=overall, c_within_centers=within)})
 
 

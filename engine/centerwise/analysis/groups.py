@@ -1,14 +1,16 @@
 """The risk groups with the centers pooled: the paper's Figure 1 and Tables 1 and 2."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from centerwise.data.cohort import Cohort, Flow
+from centerwise.data.cohort import Cohort, Flow, Index
 from centerwise.data.groups import GroupSpec, Term, assign_groups, index_design, index_of, is_continuous
 from centerwise.errors import FitError
 from centerwise.models.cox import CoxFit, Ties, fit_cox, risk_sets
 from centerwise.models.curves import ChiSquareTest, Curve, at_risk, kaplan_meier, log_rank
-from centerwise.values import Estimate, Floats, Result
+from centerwise.values import Estimate, Floats, Integers, Result
 
 _MOST_STEPS = 400  # drawn in a curve; more would fall within a pixel
 _MOST_BARS = 40
@@ -53,11 +55,12 @@ class Group(Result):
 
 
 class Histogram(Result):
-    """Patients by index value: `counts` is (groups, bars). A categorical index has `levels` for positions."""
+    """Patients by index value, in bars `width` wide."""
 
+    name: str
     positions: Floats
     width: float
-    counts: Floats
+    counts: Integers
     levels: tuple[str, ...] | None
 
 
@@ -70,10 +73,16 @@ class RiskGroups(Result):
     terms: tuple[Term, ...]
     ticks: tuple[float, ...]
     times: tuple[float, ...]
-    histogram: Histogram
     log_rank: ChiSquareTest
     cox: CoxFit | None
     obstacle: str | None
+
+    def summary(self) -> dict[str, Any]:
+        """The main numbers, as `centerwise validate --json` prints them."""
+        cox = self.cox and {"log_hr": self.cox.coefficients.tolist(), "se": self.cox.se.tolist()}
+        groups = [group.model_dump(exclude={"curve", "at_risk"}) for group in self.groups]
+        log_rank = self.log_rank.model_dump() | {"p": self.log_rank.p}
+        return {"groups": groups, "times": self.times, "cox": cox, "log_rank": log_rank}
 
 
 class CenterCurves(Result):
@@ -145,20 +154,17 @@ def _group(
     )
 
 
-def _histogram(cohort: Cohort, codes: NDArray[np.int64]) -> Histogram:
-    index = index_of(cohort)
-    positions, bar = np.unique(index.values, return_inverse=True)
+def histogram_of(index: Index) -> Histogram:
+    """One bar a value, or round bins where there are many."""
+    positions, counts = np.unique(index.values, return_counts=True)
     span = positions[-1] - positions[0]
-    width = max(float(np.diff(positions).min()), span / (2 * _MOST_BARS))
+    width = max(float(np.diff(positions).min(initial=span or 1)), span / (2 * _MOST_BARS))
     if len(positions) > _MOST_BARS and index.levels is None:
         steps = 10.0 ** np.floor(np.log10(span / _MOST_BARS)) * np.array([1, 2, 5, 10])
         width = steps[span / steps <= 1.5 * _MOST_BARS][0]
-        starts, bar = np.unique(np.floor(index.values / width + 1e-9), return_inverse=True)
+        starts, counts = np.unique(np.floor(index.values / width + 1e-9), return_counts=True)
         positions = (starts + 0.5) * width
-    counts = np.bincount(codes * len(positions) + bar, minlength=(codes.max() + 1) * len(positions))
-    return Histogram(
-        positions=positions, width=width, counts=counts.reshape(-1, len(positions)), levels=index.levels
-    )
+    return Histogram(name=index.name, positions=positions, width=width, counts=counts, levels=index.levels)
 
 
 def risk_groups(cohort: Cohort, spec: GroupSpec, ties: Ties = "efron") -> RiskGroups:
@@ -180,7 +186,6 @@ def risk_groups(cohort: Cohort, spec: GroupSpec, ties: Ties = "efron") -> RiskGr
         terms=design.terms,
         ticks=ticks,
         times=times,
-        histogram=_histogram(cohort, codes),
         log_rank=log_rank(sets, codes),
         cox=cox,
         obstacle=obstacle,

@@ -54,7 +54,7 @@ class Term(Result):
     name
         What its hazard ratio compares, such as "≥ 2 vs < 2".
     expected_sign
-        +1 where the index, as declared, should give a hazard ratio above 1; -1 below; 0 for a treatment.
+        +1 where the index, as declared, should give a hazard ratio above 1; -1 below; else 0.
     pair
         The reference group and the group compared with it, or None for a trend or a continuous index.
     """
@@ -170,7 +170,9 @@ def index_design(index: Index, spec: GroupSpec) -> IndexDesign:
     """The terms of the index. A continuous one is centered at its mean and scaled by its standard deviation."""
     groups = assign_groups(index, spec)
     labels, reference = groups.labels, spec.reference
-    sign = 0 if index.role == "treatment" else 1 if index.higher_is_worse else -1
+    # Categories that nobody has put in order declare no direction, and nor does a treatment.
+    ordered = index.role != "treatment" and (index.levels is None or bool(spec.levels))
+    sign = (1 if index.higher_is_worse else -1) * ordered
     if is_continuous(index, spec):
         spread = float(index.values.std(ddof=1))
         term = Term(name=f"{index.name}, per standard deviation ({spread:.3g})", expected_sign=sign)

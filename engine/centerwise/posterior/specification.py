@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import PositiveFloat
 
 from centerwise.values import Spec
 
@@ -31,7 +31,7 @@ class CentersSpec(Spec):
     ties: Literal["efron", "breslow"] = "efron"
     criterion: Literal["legrand", "coxme"] = "legrand"
     prior: Literal["auto", "flat", "exponential"] = "auto"
-    threshold: float | None = Field(default=None, gt=0)
-    horizon: float | None = Field(default=None, gt=0)
+    threshold: PositiveFloat | None = None
+    horizon: PositiveFloat | None = None
     pair: tuple[int, int] = (0, 1)
-    grid_limits: tuple[float | None, float | None] = (None, None)
+    grid_limits: tuple[PositiveFloat | None, PositiveFloat | None] = (None, None)

@@ -1,0 +1,87 @@
+"""`centerwise validate`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from centerwise_app.cli.cohort_options import CohortOptions, comma_list, with_cohort_options
+from centerwise_app.cli.output import print_sections, progress_bar
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+@with_cohort_options()
+def command(
+    cohort: CohortOptions,
+    cutpoints: Annotated[
+        list[str] | None,
+        _option(
+            "A,B",
+            "Or median, tertiles, quartiles or values. A value equal to a cutpoint goes to the higher group.",
+        ),
+    ] = None,
+    levels: Annotated[
+        list[str] | None, _option("A,B|C", "The levels of a categorical index, lowest first. | joins two.")
+    ] = None,
+    coding: Annotated[str | None, _option("CODING", "contrasts (default), trend or continuous.")] = None,
+    reference: Annotated[int | None, _option("N", "The group to compare with, counted from 0.")] = None,
+    data_driven: Annotated[
+        bool,
+        typer.Option("--data-driven", help="The cutpoint was chosen from these outcomes: correct for it."),
+    ] = False,
+    times: Annotated[list[str] | None, _option("A,B", "When to give each group's event-free rate.")] = None,
+    horizon: Annotated[
+        float | None, _option("TIME", "When to compare event-free rates between centers.")
+    ] = None,
+    threshold: Annotated[
+        float | None, _option("RATIO", "Also give the chance that a new center's hazard ratio exceeds this.")
+    ] = None,
+    ties: Annotated[str | None, _option("METHOD", "efron (default) or breslow.")] = None,
+    criterion: Annotated[str | None, _option("NAME", "legrand (default) or coxme.")] = None,
+    prior: Annotated[
+        str | None, _option("NAME", "In the paper's model: auto (default), flat or exponential.")
+    ] = None,
+    sensitivity: Annotated[
+        bool,
+        typer.Option("--sensitivity", help="Compare models and priors, and leave out each center in turn."),
+    ] = False,
+    details: Annotated[bool, typer.Option("--details", help="Print the technical tables too.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the numbers as one JSON object.")] = False,
+) -> None:
+    """Whether an index holds across centers, and would at a new one."""
+    from pydantic_core import to_json
+
+    from centerwise.analysis import sensitivity as checks
+    from centerwise.analysis.api import groups_of, validation_of
+    from centerwise.analysis.cohorts import cohort_of
+    from centerwise.analysis.keywords import specification_from
+    from centerwise.report.blocks import Note, Section
+    from centerwise.report.centers import centers_sections
+    from centerwise.report.description import flow_table
+    from centerwise.report.groups import groups_sections
+    from centerwise.report.sensitivity import sensitivity_sections
+
+    cuts = comma_list(cutpoints)
+    options = {
+        "cutpoints": cuts[0] if len(cuts) == 1 and cuts[0].isalpha() else cuts,
+        "levels": [group.split("|") for group in comma_list(levels)],
+        **{"coding": coding, "reference": reference, "data_driven": data_driven, "times": comma_list(times)},
+        **{"horizon": horizon, "threshold": threshold, "ties": ties, "criterion": criterion, "prior": prior},
+    }
+    table = cohort.table()
+    spec = specification_from(table, None, cohort.keywords() | options)
+    patients = cohort_of(table, spec)
+    with progress_bar() as progress:
+        result, groups = validation_of(patients, spec, progress), groups_of(patients, spec)
+        checked = checks.sensitivity(patients, spec.groups, spec.centers, progress) if sensitivity else None
+    if as_json:
+        summary = result.summary() | groups.summary() | ({"sensitivity": checked} if checked else {})
+        print(to_json(summary, inf_nan_mode="null").decode())
+        return
+    pooled = Section("Risk groups", groups_sections(groups)[0].blocks)
+    who = Section("Patients", (flow_table(result.flow), *map(Note, result.notes)))
+    print_sections(
+        (*centers_sections(result), pooled, who, *(sensitivity_sections(checked) if checked else ())), details
+    )

@@ -1,0 +1,218 @@
+"""Across centers: does the index hold at every center, and would it at a new one?"""
+
+from dataclasses import replace
+from typing import Any
+
+from dash import ALL, ClientsideFunction, Input, State, html
+from dash.development.base_component import Component
+
+from centerwise.analysis.api import validation_of
+from centerwise.analysis.centers import Validation
+from centerwise.analysis.groups import center_curves
+from centerwise.data.groups import MOST_GROUPS, index_of
+from centerwise.data.keywords import checked
+from centerwise.posterior.specification import CentersSpec
+from centerwise.progress import Progress
+from centerwise.report.blocks import Chart, Section
+from centerwise.report.centers import center_note, centers_sections
+from centerwise.report.groups import center_curves_chart
+from centerwise_app import ui
+from centerwise_app.components.grouping import GROUPS, group_controls, group_options, save_groups
+
+USES = ("cohort", "groups", "centers", "score")
+_CONTROLS = (
+    "covariates",
+    "strata",
+    "threshold",
+    "horizon",
+    "ties",
+    "criterion",
+    "prior",
+    "first",
+    "second",
+    "x",
+    "y",
+)
+_PICKED = Input("centers-picked", "value")
+
+
+@ui.job("centers", uses=USES)
+def analyze(study: ui.Study, request: None, progress: Progress) -> Validation:
+    """The whole result across centers."""
+    return validation_of(study.cohort(), study.specification, progress)
+
+
+def _ask(study: ui.Study, stored: dict[str, Any], *values: Any) -> None:
+    given = {name: None if value == "" else value for name, value in zip(_CONTROLS, values, strict=True)}
+    save_groups(study, stored)
+    assert study.specification.cohort is not None
+    adjustment = {"covariates": tuple(given.pop("covariates")), "strata": given.pop("strata")}
+    pair, limits = (given.pop("first"), given.pop("second")), (given.pop("x"), given.pop("y"))
+    study.update(
+        cohort=study.specification.cohort.model_copy(update=adjustment),
+        centers=checked(CentersSpec, pair=pair, grid_limits=limits, **given),
+    )
+
+
+def _present(result: Validation) -> list[Section | Component]:
+    """The report's sections, with the picked center beside the first forest plot."""
+    parts: list[Section | Component] = []
+    for section in centers_sections(result):
+        if any(isinstance(block, Chart) and block.key == "forest-0" for block in section.blocks):
+            forest = html.Div(ui.draw([replace(section, title="")], "centers-forest"))
+            pair = html.Div([forest, html.Div(CENTER.layout(), className="picked")], className="beside")
+            heading = html.H2(section.title, className="section-title")
+            parts.append(html.Section([heading, pair], id="centers-each", className="blocks"))
+        else:
+            parts.append(section)
+    return parts
+
+
+RESULTS = ui.JobPanel(
+    analyze, _present, ask=_ask, inputs=[GROUPS, *(Input(f"centers-{name}", "value") for name in _CONTROLS)]
+)
+
+
+def _center(study: ui.Study, picked: str | None, finished: str | None, *controls: Any) -> list[Section]:
+    if picked is None:
+        raise ui.NotReady(
+            "Pick a center", "Click a dot in any figure, or find your center at the top of the page."
+        )
+    study.saving = False
+    _ask(study, *controls)
+    result, cohort = analyze.cached(study), study.cohort()
+    if result is None or int(picked) >= result.centers:
+        raise ui.NotReady("Waiting for the result")
+    curves = center_curves_chart(center_curves(cohort, study.specification.groups, int(picked)))
+    return [Section("", (center_note(result, int(picked)), curves))]
+
+
+CENTER = ui.LivePanel(
+    "centers-center",
+    _center,
+    [
+        _PICKED,
+        RESULTS.finished,
+        State(GROUPS.component_id, "data"),
+        *(State(f"centers-{name}", "value") for name in _CONTROLS),
+    ],
+)
+
+_CHARTS = {"type": "chart", "key": ALL}
+ui.clientside_callback(
+    ClientsideFunction("centers", "pick"), Input(_CHARTS, "clickData"), prevent_initial_call=True
+)
+ui.clientside_callback(
+    ClientsideFunction("centers", "highlight"),
+    _PICKED,
+    RESULTS.finished,
+    State(_CHARTS, "figure"),
+    State(_CHARTS, "id"),
+)
+
+
+def _model_options(study: ui.Study, spare: list[str]) -> list[Component]:
+    spec, cohort_spec = study.specification.centers, study.specification.cohort
+    assert cohort_spec is not None
+    unit = cohort_spec.outcome.unit
+    variances = {"0": "Center variance"} | {str(at): f"Comparison {at}" for at in range(1, MOST_GROUPS)}
+    priors = {
+        "auto": "Flat from 10 informative centers",
+        "flat": "Flat, as in the paper",
+        "exponential": "Exponential, mean 0.5",
+    }
+    automatic = {"min": 0, "placeholder": "Automatic"}
+    return [
+        ui.row(
+            ui.select(
+                "centers-strata",
+                "Separate baseline for each",
+                spare,
+                cohort_spec.strata,
+                clearable=True,
+                placeholder="No strata",
+            ),
+            ui.number(
+                "centers-horizon",
+                f"Event-free rates at{f' ({unit})' if unit else ''}",
+                spec.horizon,
+                **automatic,
+            ),
+            ui.select("centers-prior", "Prior in the paper's model", priors, spec.prior),
+        ),
+        ui.row(
+            ui.choice("centers-ties", "Tied times", {"efron": "Efron", "breslow": "Breslow"}, spec.ties),
+            ui.choice(
+                "centers-criterion",
+                "Criterion",
+                {"legrand": "The paper's", "coxme": "coxme's"},
+                spec.criterion,
+            ),
+        ),
+        ui.row(
+            ui.select("centers-first", "Joint posterior, across", variances, str(spec.pair[0])),
+            ui.number("centers-x", "Across, up to", spec.grid_limits[0], **automatic),
+            ui.select("centers-second", "Joint posterior, upward", variances, str(spec.pair[1])),
+            ui.number("centers-y", "Upward, up to", spec.grid_limits[1], **automatic),
+        ),
+    ]
+
+
+def layout(study: ui.Study) -> list[Any]:
+    """The cutpoint and a few choices, over the results."""
+    spec = study.specification.cohort
+    assert spec is not None
+    # Without its adjustments, so that one that cannot be read can still be taken off here.
+    study.specification = study.specification.model_copy(
+        update={"cohort": (plain := spec.model_copy(update={"covariates": (), "strata": None}))}
+    )
+    cohort, grouping, options = study.cohort(), group_controls(study), group_options(study)
+    study.specification = study.specification.model_copy(update={"cohort": spec})
+    assert cohort.center is not None
+    spare = [
+        name
+        for name in study.record.columns
+        if name not in plain.columns or name in (*spec.covariates, spec.strata)
+    ]
+    threshold = study.specification.centers.threshold
+    return [
+        ui.controls(
+            html.Div(
+                [html.Span(index_of(cohort).name, className="field-label"), *grouping],
+                className="cut-compact",
+            ),
+            ui.row(
+                ui.select(
+                    "centers-picked",
+                    "Find your center",
+                    {str(at): label for at, label in enumerate(cohort.center.labels)},
+                    None,
+                    clearable=True,
+                    searchable=True,
+                    placeholder="All centers",
+                ),
+                ui.multi_select(
+                    "centers-covariates", "Adjust for", spare, spec.covariates, placeholder="Add a column"
+                ),
+                ui.number(
+                    "centers-threshold",
+                    "A hazard ratio that matters",
+                    threshold,
+                    min=0,
+                    placeholder="Such as 1.5",
+                ),
+            ),
+            ui.more_options("centers-more", *options, *_model_options(study, spare)),
+        ),
+        RESULTS.layout(),
+    ]
+
+
+PAGE = ui.Page(
+    "centers",
+    "Across centers",
+    "Does it work at every center, and would it work at a new one?",
+    30,
+    layout,
+    needs="centers",
+)

@@ -1,0 +1,28 @@
+// Picking a center by a click, and marking it in every figure. See figures/centers.py for the convention.
+window.dash_clientside = window.dash_clientside || {};
+window.dash_clientside.centers = {
+  pick() {
+    const { callback_context: context, set_props: setProps } = window.dash_clientside;
+    const center = context.triggered[0]?.value?.points[0]?.customdata;
+    if (Number.isInteger(center) && document.getElementById("centers-picked")) {
+      setProps("centers-picked", { value: String(center) });
+    }
+  },
+
+  highlight(picked, finished, figures, ids) {
+    const mark = (trace) => {
+      const at = picked === null ? -1 : trace.customdata.indexOf(Number(picked));
+      const named = trace.textposition && { mode: "markers+text", text: trace.hovertext.map((text, i) => (i === at ? text.split("<br>")[0] : "")) };
+      return { ...trace, ...named, selectedpoints: at < 0 ? null : [at] };
+    };
+    const isCenters = (trace) => trace.meta === "centers";
+    figures.forEach((figure, position) => {
+      if (!figure.data.some((trace) => isCenters(trace) && (picked !== null || trace.selectedpoints))) return;
+      const data = figure.data.map((trace) => (isCenters(trace) ? mark(trace) : trace));
+      window.dash_clientside.set_props(ids[position], { figure: { ...figure, data } });
+    });
+    if (picked !== null && document.activeElement?.id === "centers-picked") {
+      document.getElementById("centers-each")?.scrollIntoView({ behavior: "smooth" });
+    }
+  },
+};

@@ -1,0 +1,162 @@
+"""The index's histogram and the groups' survival curves."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from centerwise.analysis.groups import CenterCurves, Group, Histogram, RiskGroups, Wording
+from centerwise.figures import theme
+from centerwise.formatting import plain
+
+_PLOT, _ROW, _GAP = 290, 20, 74  # pixels: the curves, a row of numbers at risk, and the axis between them
+
+
+def histogram_figure(
+    histogram: Histogram,
+    cutpoints: Sequence[float],
+    levels: Sequence[Sequence[str]],
+    ends: tuple[float, float] | None = None,
+) -> theme.Figure:
+    """Patients by index value, colored by group. The axis fills the width, so that a slider can stand under it."""
+    if histogram.levels:
+        group_of = {level: group for group, members in enumerate(levels) for level in members}
+        group = np.array([group_of.get(level, at) for at, level in enumerate(histogram.levels)])
+    elif cutpoints or len(histogram.positions) > 2:
+        group = np.searchsorted(sorted(cutpoints), histogram.positions + 1e-9 * histogram.width, side="right")
+    else:
+        group = np.arange(len(histogram.positions))
+    groups = max(len(cutpoints), group.max()) + 1
+    bars = {
+        "type": "bar",
+        "x": histogram.positions.tolist(),
+        "y": histogram.counts.tolist(),
+        "width": 0.88 * histogram.width,
+        "marker": {"color": [theme.group_color(each, groups) for each in group]},
+        "hovertemplate": "%{y:,} patients<extra></extra>",
+    }
+    along: dict[str, Any] = {"showgrid": False, "fixedrange": True}
+    if ends:
+        along["range"] = [ends[0] - histogram.width / 2, ends[1] + histogram.width / 2]
+    if histogram.levels or len(histogram.positions) <= 8:
+        labels = histogram.levels or map(plain, histogram.positions)
+        along |= {
+            "tickvals": histogram.positions.tolist(),
+            "ticktext": [theme.text(_short(label)) for label in labels],
+        }
+    # A bar centered on a cutpoint belongs to the higher group, so the line goes to its left.
+    lines = [cut - histogram.width / 2 if cut in histogram.positions else cut for cut in cutpoints]
+    return theme.figure(
+        [bars],
+        height=150,
+        margin={"l": 0, "r": 0, "t": 4, "b": 22},
+        xaxis=theme.axis(**along),
+        yaxis=theme.axis(visible=False, fixedrange=True),
+        shapes=[theme.rule(x=x, color=theme.INK, dash="dash") for x in lines],
+    )
+
+
+def _steps(group: Group, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    values = np.concatenate(([1.0], values))
+    return np.concatenate(([0], group.curve.time, [group.curve.end])), np.append(values, values[-1])
+
+
+def _curve(group: Group, color: str, *, with_band: bool) -> list[theme.Trace]:
+    time, survival = _steps(group, group.curve.survival)
+    low, high = (_steps(group, bound)[1] for bound in group.curve.bounds)
+    hover = "%{y:.1%} at %{x:.4~g}<extra>%{fullData.name}</extra>"
+    shared = {"shape": "hv", "legendgroup": theme.text(group.label)}
+    band = theme.band(time, low, high, color, **shared) if with_band else []
+    return [
+        *band,
+        theme.line(time, survival, group.label, color, hovertemplate=hover, showlegend=True, **shared),
+    ]
+
+
+def _survival(
+    groups: Sequence[Group | None],
+    ticks: Sequence[float],
+    wording: Wording,
+    behind: Sequence[theme.Trace] = (),
+) -> theme.Figure:
+    shown = [(group, theme.group_color(at, len(groups))) for at, group in enumerate(groups) if group]
+    traces = [
+        *behind,
+        *(trace for group, color in shown for trace in _curve(group, color, with_band=len(groups) <= 4)),
+    ]
+    for row, (group, _) in enumerate(shown):
+        counts = {
+            "x": list(ticks),
+            "y": [row] * len(ticks),
+            "text": [f"{count:,}" for count in group.at_risk],
+        }
+        style = {"yaxis": "y2", "cliponaxis": False, "hoverinfo": "skip", "showlegend": False}
+        traces += [{"type": "scatter", "mode": "text", "textfont": {"size": 12}} | counts | style]
+    table, end = _ROW * len(shown), max(max(group.curve.end for group, _ in shown), ticks[-1], 1e-9)
+    whole = _PLOT + _GAP + table
+    names = [
+        f'{theme.text(_short(group.label))} <span style="color:{color}">■</span>' for group, color in shown
+    ]
+    return theme.figure(
+        traces,
+        height=whole + 44,
+        margin={"l": 64, "r": 20, "t": 36, "b": 8},
+        xaxis=theme.axis(
+            f"Time ({wording.unit})" if wording.unit else "Time",
+            tickvals=list(ticks),
+            tickformat=",~g",
+            range=[-0.035 * end, 1.02 * end],
+            anchor="y",
+        ),
+        yaxis=theme.axis(
+            "1 − cumulative incidence" if wording.competing else "Event-free",
+            tickformat=".0%",
+            range=[0, 1.02],
+            domain=[1 - _PLOT / whole, 1],
+        ),
+        yaxis2=theme.axis(
+            domain=[0, table / whole],
+            range=[len(shown) - 0.5, -0.5],
+            tickvals=list(range(len(shown))),
+            ticktext=names,
+            showgrid=False,
+            showline=False,
+            fixedrange=True,
+        ),
+        annotations=[
+            {"text": "Number at risk", "x": 0, "y": table / whole, "xref": "paper", "yref": "paper"}
+            | {
+                "xanchor": "left",
+                "yanchor": "bottom",
+                "showarrow": False,
+                "font": {"color": theme.MUTED, "size": 12},
+            }
+        ],
+    )
+
+
+def _short(label: str) -> str:
+    return label if len(label) <= 18 else f"{label[:8]}…{label[-9:]}"
+
+
+def survival_figure(result: RiskGroups) -> theme.Figure:
+    """The paper's Figure 1, with intervals and numbers at risk."""
+    return _survival(result.groups, result.ticks, result.wording)
+
+
+def center_curves_figure(result: CenterCurves) -> theme.Figure:
+    """One center's curves over those of all centers."""
+    pooled = [
+        theme.line(
+            *_steps(group, group.curve.survival),
+            f"{group.label}, all centers",
+            theme.group_color(position, len(result.pooled)),
+            shape="hv",
+            dash="dot",
+            width=1.5,
+            showlegend=False,
+            hovertemplate="%{y:.1%}<extra>%{fullData.name}</extra>",
+        )
+        for position, group in enumerate(result.pooled)
+    ]
+    return _survival(result.own, result.ticks, result.wording, pooled)

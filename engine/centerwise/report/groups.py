@@ -1,0 +1,129 @@
+"""The Risk groups page, and one center's own curves."""
+
+from collections.abc import Sequence
+
+from centerwise.analysis.groups import CenterCurves, Group, RiskGroups
+from centerwise.figures.groups import center_curves_figure, survival_figure
+from centerwise.formatting import counted, decimal, p_value, percent, percent_estimate, ratio, ratio_range
+from centerwise.report.blocks import Answer, Block, Chart, Note, Number, Section, Stat, Table, Tone
+from centerwise.report.wording import cautions, hazard_ratio, time_text
+
+
+def _headline(result: RiskGroups) -> tuple[str, Tone]:
+    if result.cox is None:
+        return "These groups have no finite hazard ratio.", "caution"
+    estimates = [result.cox.hazard_ratio(term) for term in range(len(result.terms))]
+    signs = [(estimate.interval[0] > 1) - (estimate.interval[1] < 1) for estimate in estimates]
+    agreement = [sign * term.expected_sign for sign, term in zip(signs, result.terms, strict=True)]
+    clear = signs[0] != 0 if len(signs) == 1 else result.log_rank.p < 0.05
+    if result.wording.treatment:
+        return (
+            f"With the centers pooled, the arms {'differ' if clear else 'do not clearly differ'}.",
+            "neutral",
+        )
+    if min(agreement) < 0 and max(agreement) <= 0:
+        declared, found = ("worse", "better") if result.wording.higher_is_worse else ("better", "worse")
+        return (
+            f"The index runs the other way: higher should mean {declared}, but those patients do {found}.",
+            "bad",
+        )
+    if min(agreement) < 0:
+        return "The groups differ, but not in the order of the index.", "caution"
+    if clear:
+        return "With the centers pooled, the index separates the patients.", "good"
+    return "With the centers pooled, the index does not clearly separate the patients.", "caution"
+
+
+def _answer(result: RiskGroups) -> Answer:
+    headline, tone = _headline(result)
+    name, cox = hazard_ratio(result.wording).capitalize(), result.cox
+    stats = [
+        Stat(f"{name}, {term.name}", ratio(estimate.value), f"95% interval {ratio_range(estimate.interval)}")
+        for position, term in enumerate(result.terms if cox else ())
+        if cox and (estimate := cox.hazard_ratio(position))
+    ]
+    test, flow = result.log_rank, result.flow
+    left_out = f", {flow.rows - flow.patients:,} left out" if flow.rows > flow.patients else ""
+    stats += [
+        Stat("Log-rank p", p_value(test.p), f"χ² {decimal(test.statistic, 1)} on {test.df} df"),
+        Stat(
+            "Patients",
+            f"{flow.patients:,}",
+            counted(sum(g.events for g in result.groups), "event") + left_out,
+        ),
+    ]
+    details = [result.obstacle] if result.obstacle else []
+    first, last = result.groups[0], result.groups[-1]
+    rates = [
+        (time, a, b) for time, a, b in zip(result.times, first.rates, last.rates, strict=True) if a and b
+    ]
+    if rates:
+        time, low, high = max(rates, key=lambda rate: rate[0])
+        details.append(
+            f"At {time_text(time, result.wording.unit)}, {percent(low.value)} of the group “{first.label}” had not "
+            f"had the event, against {percent(high.value)} of the group “{last.label}”."
+        )
+    return Answer(headline, tuple(details), tuple(stats), tone)
+
+
+def _median(group: Group) -> str | Number:
+    return (
+        "not reached" if group.median is None else Number(group.median, f"{float(f'{group.median:.3g}'):,g}")
+    )
+
+
+def _groups_table(result: RiskGroups) -> Table:
+    unit, patients = result.wording.unit, result.flow.patients
+    method = (
+        "one minus the Aalen-Johansen cumulative incidence" if result.wording.competing else "Kaplan-Meier's"
+    )
+    return Table(
+        "groups",
+        "Event-free rates by group",
+        (
+            *("Group", "Patients", "Share", "Events"),
+            *(f"At {time_text(time, unit)}" for time in result.times),
+            f"Median ({unit})" if unit else "Median time",
+        ),
+        tuple(
+            (
+                *(
+                    group.label,
+                    group.patients,
+                    Number(group.patients / patients, percent(group.patients / patients, 1)),
+                ),
+                group.events,
+                *(
+                    Number(rate.value, percent_estimate(rate)) if rate else "past follow-up"
+                    for rate in group.rates
+                ),
+                _median(group),
+            )
+            for group in result.groups
+        ),
+        f"Rates are {method}, with 95% intervals on the log(-log) scale.",
+    )
+
+
+def groups_sections(result: RiskGroups, extra_notes: Sequence[Note] = ()) -> tuple[Section, ...]:
+    """The answer, the curves and the table."""
+    curves = Chart(
+        "curves",
+        "Patients free of the event" if result.wording.competing else "Kaplan-Meier curves",
+        "The further apart the curves, the more the groups differ. Bands are 95% intervals.",
+        survival_figure(result),
+        wide=True,
+    )
+    blocks: tuple[Block, ...] = (_answer(result), *cautions(result.wording), *extra_notes, curves)
+    return (Section("", (*blocks, _groups_table(result))),)
+
+
+def center_curves_chart(result: CenterCurves) -> Chart:
+    """One center's own curves."""
+    return Chart(
+        "center-curves",
+        f"Curves at {result.center}",
+        "Solid lines are this center's patients, with 95% bands; dotted lines are all centers together.",
+        center_curves_figure(result),
+        wide=True,
+    )

@@ -1,0 +1,126 @@
+"""The answer across centers, in plain words."""
+
+from typing import Literal
+
+from centerwise.analysis.centers import NewCenter, Validation
+from centerwise.data.groups import Term
+from centerwise.formatting import counted, p_value, percent, plain, ratio, ratio_range
+from centerwise.models.frailty import LARGEST_VARIANCE
+from centerwise.posterior.priors import FEWEST_FOR_FLAT
+from centerwise.report.blocks import Answer, Note, Stat, Tone
+from centerwise.report.wording import cautions, hazard_ratio
+
+Finding = Literal["holds", "on average", "unclear", "reversed"]
+
+_INDEX: dict[Finding, tuple[str, Tone]] = {
+    "holds": ("The index holds across centers, and should work at a new one.", "good"),
+    "on average": ("The index works on average, but it may not work at every center.", "caution"),
+    "unclear": ("These data do not show that the index works, even at an average center.", "caution"),
+    "reversed": ("The index runs the other way from the direction that was declared for it.", "bad"),
+}
+_TREATMENT: dict[Finding, tuple[str, Tone]] = {
+    "holds": ("The treatment effect points the same way across centers.", "neutral"),
+    "on average": ("There is a treatment effect on average, but it may not hold at every center.", "caution"),
+    "unclear": ("These data show no clear treatment effect at an average center.", "neutral"),
+}
+
+
+def direction(term: Term, new: NewCenter) -> int:
+    """+1 if the ratio ought to be above 1. Where no direction was declared, the average decides."""
+    return term.expected_sign or (1 if new.average.value >= 1 else -1)
+
+
+def finding(term: Term, new: NewCenter) -> Finding:
+    """ "Holds" means that the whole 95% range at a new center lies on the expected side of 1."""
+
+    def side(interval: tuple[float, float]) -> int:
+        return direction(term, new) * ((interval[0] > 1) - (interval[1] < 1))
+
+    if side(new.hr_interval) > 0:
+        return "holds"
+    return ("unclear", "on average", "reversed")[side(new.average.interval)]  # type: ignore[return-value]
+
+
+def _headline(result: Validation) -> tuple[str, Tone]:
+    findings = [finding(term, new) for term, new in zip(result.terms, result.new_center, strict=True)]
+    texts = _TREATMENT if result.wording.treatment else _INDEX
+    if len(set(findings)) == 1:
+        return texts[findings[0]]
+    of = f"of its {len(findings)} comparisons"
+    subject = "The treatment effect" if result.wording.treatment else "The index"
+    if reversed_ := findings.count("reversed"):
+        return f"The index runs the other way in {reversed_} {of}.", "bad"
+    if held := findings.count("holds"):
+        return f"{subject} holds across centers in {held} {of}.", "caution"
+    return (
+        f"{subject} shows on average in {findings.count('on average')} {of}, but may not at every center.",
+        "caution",
+    )
+
+
+def _chances(term: Term, new: NewCenter, threshold: float | None) -> list[tuple[str, float]]:
+    """Each claim about the ratio at a new center, in the expected direction, with its probability."""
+    up = direction(term, new) > 0
+    above = [(1.0, new.p_above_one), *([(threshold, new.p_above_threshold or 0.0)] if threshold else [])]
+    return [(f"{'above' if up else 'below'} {plain(value)}", p if up else 1 - p) for value, p in above]
+
+
+def answer(result: Validation) -> Answer:
+    """The headline, a sentence for each term, and the numbers behind them."""
+    name, several = hazard_ratio(result.wording), len(result.terms) > 1
+    details, stats = [], []
+    for term, new in zip(result.terms, result.new_center, strict=True):
+        chances = _chances(term, new, result.options.threshold)
+        claims = " and ".join(f"a {percent(p)} chance that it is {claim}" for claim, p in chances)
+        details.append(
+            f"The {name} for {term.name} is {ratio(new.average.value)} at an average center. At a new center "
+            f"expect {ratio_range(new.hr_interval)}, with {claims}."
+        )
+        if several:
+            stats.append(Stat(term.name, ratio_range(new.hr_interval), "95% range at a new center"))
+            continue
+        stats += [
+            Stat("At a new center", ratio_range(new.hr_interval), f"95% range of the {name}"),
+            *(Stat(f"Chance that it is {claim}", percent(p), "at a new center") for claim, p in chances),
+            Stat(
+                "At an average center",
+                ratio(new.average.value),
+                f"95% interval {ratio_range(new.average.interval)}",
+            ),
+        ]
+    left_out = result.flow.rows - result.patients
+    counts = f"{counted(result.patients, 'patient')}, {counted(result.events, 'event')}"
+    stats.append(
+        Stat("Centers", f"{result.centers:,}", counts + (f", {left_out:,} left out" if left_out else ""))
+    )
+    if adjusted := result.fit.names[len(result.terms) :]:
+        details.append(f"Adjusted for {'; '.join(adjusted)}.")
+    if result.strata:
+        details.append(f"Each of the {result.strata:,} strata has its own baseline hazard.")
+    headline, tone = _headline(result)
+    return Answer(headline, tuple(details), tuple(stats), tone)
+
+
+def warnings(result: Validation) -> tuple[Note, ...]:
+    """What a reader must know before trusting the answer."""
+    texts = []
+    if (few := min(new.informative_centers for new in result.new_center)) < FEWEST_FOR_FLAT:
+        texts.append(
+            f"Only {few} of the {result.centers:,} centers have events on both sides of the comparison. That says "
+            "little about how centers differ, so the range is wide and leans on the prior."
+        )
+    if result.fit.variances.max() > 0.99 * LARGEST_VARIANCE:
+        texts.append(
+            f"The paper's model has no finite mode for these data: its variance is shown at the limit of the search, "
+            f"{LARGEST_VARIANCE:g}. The range at a new center does not depend on it."
+        )
+    for term in result.details.hazards.terms[: len(result.terms)] if result.details else ():
+        # In a large trial a trivial drift is significant, so it must also change the ratio by a quarter.
+        if term.test.p < 0.01 and term.smooth.max() - term.smooth.min() > 0.22:
+            texts.append(
+                f"The hazard ratio for {term.name} clearly changes over time (test of proportional hazards, p "
+                f"{'' if term.test.p < 0.001 else '= '}{p_value(term.test.p)}). The ratios here are averages over "
+                "follow-up, and centers that follow patients for longer can differ for that reason alone. Read the "
+                "curves, or censor at the time that matters to you."
+            )
+    return (*cautions(result.wording), *(Note(text, "caution") for text in texts))
