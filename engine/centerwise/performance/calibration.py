@@ -174,7 +174,7 @@ def _brier(follow_up: FollowUp, risk: Array, horizon: float) -> tuple[Measure, M
 
     def score(predicted: Array | float) -> tuple[float, Array]:
         loss = (case - predicted) ** 2
-        value = weights @ loss
+        value = float(weights @ loss)
         return value, follow_up.with_censoring(weights * (loss - value), horizon)
 
     (value, influence), (null, null_influence) = score(risk), score(weights @ case)

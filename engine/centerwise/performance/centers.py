@@ -89,7 +89,7 @@ def concordance_by_center(ranking: Ranking, pooling: Pooling = "stabilized") -> 
     )
     disjoint = pairs**2 + pairs - centers.totals(comparable**2)
     weight = _divide(np.sqrt(events), pairs**2)[used]
-    factor = (max(weight @ (shared / null)[used], 0) + 1) / (weight @ disjoint[used] + 1)
+    factor = (max(float(weight @ (shared / null)[used]), 0) + 1) / (weight @ disjoint[used] + 1)
     variance = factor * null
 
     fit = RandomEffects.fit(value[used], variance[used]) if used.sum() > 1 else None
@@ -117,7 +117,7 @@ def slope_by_center(
         """Each center's score and information. The strata are independent, so one pass gives them all."""
         _, risk, steps, expected = kernel.likelihood(sets, slopes[center] * x)
         bent = kernel.curvature(sets, risk, steps, expected, x.reshape(-1, 1))[:, 0]
-        score = np.bincount(center, (sets.event - expected) * x, count)
+        score = np.bincount(center, (sets.event - expected) * x, count).astype(np.float64)
         return score, np.maximum(np.bincount(center, bent * x, count), 1e-12)
 
     slopes = np.full(count, common * unit)

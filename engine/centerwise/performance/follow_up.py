@@ -59,7 +59,7 @@ class FollowUp:
 
     def totals(self, values: ArrayLike) -> Array:
         """Sums by group."""
-        return np.bincount(self.group, np.asarray(values), len(self.sizes))
+        return np.asarray(np.bincount(self.group, np.asarray(values), len(self.sizes)), dtype=np.float64)
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -133,7 +133,7 @@ class FollowUp:
         """The influence of each patient on a weighted sum, once the weights count as estimated."""
         along, lost = influence[self.order], self.lost(horizon)[self.order]
         later = np.repeat(self.totals(influence), self.sizes) - self._running(along) - along
-        passed = lost * later / self._remaining
+        passed = lost * later / np.maximum(self._remaining - 1, 1)
         shared = passed / self._remaining
         corrected = np.empty(len(along))
         corrected[self.order] = along + passed - self._running(shared) - shared

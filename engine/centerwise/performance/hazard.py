@@ -58,7 +58,9 @@ class Hazard:
         """The log hazard by the horizon for a predictor of zero, and each patient's expected events."""
         middle = predictor.mean()
         _, _, steps, expected = kernel.likelihood(self.sets, predictor[self.patient] - middle)
-        return np.log(steps[-1, kernel.CUMULATIVE]) - middle, np.bincount(self.patient, expected)
+        return np.log(steps[-1, kernel.CUMULATIVE]) - middle, np.bincount(self.patient, expected).astype(
+            np.float64
+        )
 
     def predict(self, x: Array, fit: CoxFit, at: Array) -> tuple[Array, Array]:
         """The log cumulative hazard at the horizon for new values `at`, and its standard error (Tsiatis)."""

@@ -95,7 +95,7 @@ _MEANINGS = {
 
 def _discrimination(result: Assessment, when: str, key: str) -> Table:
     kinds = {"Overall": result.overall} | ({"Within centers": result.within} if result.within else {})
-    rows = tuple(
+    rows: tuple[tuple[str | Number, ...], ...] = tuple(
         (
             label,
             *(_cell(getattr(kind, name), 2 if name == "royston" else 3) for kind in kinds.values()),
