@@ -72,5 +72,13 @@ class Columns:
         return self._read[own]
 
 
+def only_columns(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """The table with nothing left of its other columns, not even their value labels."""
+    kept = table[list(names)]
+    if labelled := kept.attrs.get(LABEL_NUMBERS):
+        kept.attrs[LABEL_NUMBERS] = {name: labelled[name] for name in names if name in labelled}
+    return kept
+
+
 def _loosely(name: str) -> str:
     return clean(name.replace("_", " ")).casefold()

@@ -28,6 +28,9 @@ _IDENTIFIERS = {
     "a personal number": r"\b(ssn|nhs|bsn|cpr|mrn|passport)\b|social security|medical record|(chart|insurance) n",
     "contact details": r"address|street|\bzip\b|zipcode|post ?(al)? ?code|phone|\bmobile n|\bfax\b|\be ?mail",
 }
+DIRECT_IDENTIFIERS = frozenset(_IDENTIFIERS)
+"""What a column can reveal that points to a person without any key."""
+
 # For each role, patterns of the words in a name, likeliest first.
 _ROLES = {
     "time": (
@@ -118,7 +121,11 @@ def column_problems(
 ) -> list[DataProblem]:
     """Stray text and likely missing codes in the columns of numbers, which would stop any analysis of them."""
     columns = Columns(table, spec.recodes)
-    settled = {columns.find(name) for name in (*spec.categorical, spec.center) if name is not None}
+    settled = {
+        columns.find(name)
+        for name in (*spec.categorical, spec.center, spec.outcome.time, spec.outcome.event)
+        if name is not None
+    }
     problems = []
     for profile in profiles:
         if profile.kind == "number" and not profile.identifier and profile.name not in settled:

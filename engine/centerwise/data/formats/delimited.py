@@ -17,7 +17,7 @@ from centerwise.data.formats.cells import trimmed, typed_table
 from centerwise.data.formats.layout import TOP_ROWS, cut_out_table, find_header, unnamed
 from centerwise.data.formats.options import SEPARATORS, Reading, ReadOptions
 from centerwise.data.limits import check_shape
-from centerwise.data.problems import listed, option, quoted
+from centerwise.data.problems import DataProblem, listed, option, quoted
 from centerwise.errors import InputError
 from centerwise.formatting import counted
 
@@ -37,9 +37,9 @@ def read_delimited(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, Read
     position = find_header(top, options.header_row)
     header = top[position]
     if len(header) == 1:
-        raise InputError(
-            "The file does not look like a table, for it has one column only. "
-            f"If it is one, name the character between its columns with {option('separator')}."
+        raise DataProblem(
+            "The file does not look like a table: it has one column only.",
+            f"If it is one, name the character between its columns with {option('separator')}.",
         )
     body = memoryview(content)[len("".join(lines[: ends[position]]).encode()) :]
     width = max(map(len, top[position:]))
@@ -78,9 +78,9 @@ def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
             raise InputError(f"The file cannot be read in the encoding {quoted(encoding)}.") from None
     match = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
     if match is None:
-        raise InputError(
-            "The file is neither text nor an Excel, SPSS, Stata, SAS or Parquet file. "
-            f"If it is text, name its encoding with {option('encoding')}."
+        raise DataProblem(
+            "The file is neither text nor an Excel, SPSS, Stata, SAS or Parquet file.",
+            f"If it is text, name its encoding with {option('encoding')}.",
         )
     return str(match).removeprefix("\ufeff").encode(), match.encoding
 

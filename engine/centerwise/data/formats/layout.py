@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from centerwise.data.problems import option
+from centerwise.data.problems import DataProblem, option
 from centerwise.data.text import label_of
 from centerwise.errors import InputError
 from centerwise.formatting import counted
@@ -42,9 +42,10 @@ def find_header(top: Sequence[Sequence[str]], header_row: int | None) -> int:
     above = next((count for count in range(1, min(len(wide), 6)) if values[count]), 1)
     best = max(range(above), key=lambda count: len(set(filled[wide[count]])) - values[count])
     if values[best] >= len(filled[wide[best]]) / 2:
-        raise InputError(
+        raise DataProblem(
             f"Row {wide[best] + 1} holds values where column names were expected. "
-            f"Add a row of names, or say where it is with {option('header-row')}."
+            "Add a row of names, or say which row has them.",
+            f"Use {option('header-row')} for that.",
         )
     return wide[best]
 

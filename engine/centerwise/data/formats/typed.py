@@ -14,7 +14,7 @@ from centerwise.data.formats.cells import labels, respelling_notes, trimmed
 from centerwise.data.formats.layout import unique_names
 from centerwise.data.formats.options import FORMAT_NAMES, Format, Reading, ReadOptions
 from centerwise.data.limits import MAX_UNPACKED_BYTES, check_shape, check_size
-from centerwise.data.problems import option
+from centerwise.data.problems import DataProblem, option
 from centerwise.data.text import label_of
 from centerwise.errors import InputError
 
@@ -34,9 +34,9 @@ def read_labelled(path: Path, kind: Format, options: ReadOptions) -> tuple[pd.Da
         check_shape(about.number_rows or path.stat().st_size // row_bytes, about.number_columns)
         table, about = _READERS[kind](path, dates_as_pandas_datetime=True, encoding=options.encoding)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
-        raise InputError(
-            f"The {FORMAT_NAMES[kind]} file cannot be read ({error}). It may be damaged, "
-            f"or need its encoding named with {option('encoding')}."
+        raise DataProblem(
+            f"The {FORMAT_NAMES[kind]} file cannot be read ({error}). It is damaged, or in another encoding.",
+            f"Name an encoding with {option('encoding')}.",
         ) from None
     notes = _join_spellings(table, options)
     numbers = {}

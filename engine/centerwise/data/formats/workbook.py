@@ -13,7 +13,7 @@ from centerwise.data.formats.cells import trimmed, typed_table
 from centerwise.data.formats.layout import TOP_ROWS, cut_out_table, find_header
 from centerwise.data.formats.options import Reading, ReadOptions
 from centerwise.data.limits import MAX_UNPACKED_BYTES, MAX_WORKBOOK_CELLS, check_shape, check_size
-from centerwise.data.problems import listed, option, quoted
+from centerwise.data.problems import listed, quoted
 from centerwise.data.text import label_of
 from centerwise.errors import InputError
 
@@ -77,8 +77,7 @@ def _choose(book: CalamineWorkbook, sheets: tuple[str, ...], wanted: str | None)
     ]
     if not names:
         raise InputError(
-            f"The workbook has no sheet {quoted(wanted or '')}. "
-            f"Set {option('sheet')} to one of {listed(map(quoted, sheets), 20)}."
+            f"The workbook has no sheet {quoted(wanted or '')}. It has {listed(map(quoted, sheets), 20)}."
         )
     loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
     return max(loaded, key=lambda sheet: sheet.height * sheet.width)
