@@ -7,6 +7,7 @@ import numpy as np
 from dash import ALL, Input, Output, State, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
+from centerwise.analysis.groups import histogram_of
 from centerwise.data.cohort import Index
 from centerwise.data.groups import MOST_GROUPS, GroupSpec, Preset, index_of, preset_cutpoints
 from centerwise.data.keywords import checked
@@ -60,7 +61,7 @@ def _hidden(hide: bool) -> dict[str, str]:
 
 def _cutpoint_controls(index: Index, spec: GroupSpec, above: Component | None) -> list[Component]:
     low, high, step = slider_range(index)
-    cutpoints = list(spec.cutpoints)
+    cutpoints, bar = list(spec.cutpoints), histogram_of(index).width if above else 0
     slider = dcc.RangeSlider(
         low,
         high,
@@ -96,12 +97,14 @@ def _cutpoint_controls(index: Index, spec: GroupSpec, above: Component | None) -
             label,
             id=_id("button", action),
             variant="subtle" if action in _PRESETS else "default",
-            size="compact-sm",
+            size="compact-xs",
         )
         for action, label in labels.items()
     ]
+    # The histogram reaches half a bar past each end of the slider.
+    inset = {"marginInline": f"{50 * bar / (high - low + bar):.2f}%"}
     track = html.Div(
-        [above, html.Div(slider, className="cut-slider")],
+        [above, html.Div(slider, className="cut-slider", style=inset)],
         className="cut-track" if above else "cut-track bare",
     )
     return [track, html.Div([*boxes, html.Div(buttons, className="cut-buttons")], className="cut-row")]

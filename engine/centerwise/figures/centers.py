@@ -141,8 +141,8 @@ def forest_figure(labels: Sequence[str], observed: ObservedCenters, new: NewCent
     }
     points = _markers(labels, observed, order, x=theme.packed(middle), y=rows.tolist(), marker=marker)
     summaries = [
-        ("A new center", new.hr_median, new.hr_interval),
-        ("The average center", new.average.value, new.average.interval),
+        ("New center", new.hr_median, new.hr_interval),
+        ("Average", new.average.value, new.average.interval),
     ]
     traces = [whiskers, points]
     for row, color, (_, value, (left, right)) in zip(

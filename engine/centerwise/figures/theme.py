@@ -62,7 +62,7 @@ def packed(values: ArrayLike) -> dict[str, str]:
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
     """A linear axis. The title is escaped here."""
     return {
-        "title": {"text": text(title), "standoff": 8, "font": {"color": MUTED}},
+        "title": {"text": text(title), "standoff": 8, "font": {"color": MUTED, "size": 13}},
         "gridcolor": RULE,
         "linecolor": "#aab4be",
         "showline": True,

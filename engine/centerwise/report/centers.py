@@ -13,7 +13,7 @@ from centerwise.posterior.clinical import GroupSpread
 from centerwise.posterior.priors import EXPONENTIAL
 from centerwise.report.blocks import Block, Chart, Note, Number, Section, Table
 from centerwise.report.verdict import answer, direction, warnings
-from centerwise.report.wording import hazard_ratio, time_text
+from centerwise.report.wording import hazard_ratio, median_text, time_text
 from centerwise.values import Estimate
 
 
@@ -55,7 +55,7 @@ def _overview(result: Validation, term: int) -> tuple[Block, ...]:
         f"density-{term}",
         f"The {hazard_ratio(result.wording)} at a new center",
         "The shaded range holds 95% of new centers; 1 means no effect. The paper's plug-in curve ignores "
-        "uncertainty, so it is too narrow.",
+        "uncertainty. Ticks are the best guesses for the trial's centers, which crowd toward the average.",
         density_figure(result, term),
     )
     if result.details is None:
@@ -90,13 +90,15 @@ def _posterior_charts(result: Validation) -> tuple[Block, ...]:
         Chart(
             "joint",
             "Joint posterior of the variances",
-            f"Darker is more plausible. Near the bottom edge, the effect is the same at every center. Prior: {posterior.prior}.",
+            f"Darker is more plausible. Near the bottom edge, the effect is the same at every center. "
+            f"Prior: {posterior.prior}.",
             joint_figure(posterior, names),
         ),
         Chart(
             "marginals",
             "Each variance on its own",
-            "A curve piled against zero means that centers may not differ at all. The dashed series is only an "
+            "A curve piled against zero means that centers may not differ at all. The dashed series is "
+            "only an "
             "approximation to it.",
             marginals_figure([posterior.marginals[axis] for axis in pair], [names[axis] for axis in pair]),
         ),
@@ -108,9 +110,7 @@ def _clinical(result: Validation, details: Details) -> tuple[Block, ...]:
     when = time_text(details.horizon, unit)
 
     def row(spread: GroupSpread) -> tuple[str | Number, ...]:
-        worst, typical, best = (
-            "not reached" if t is None else f"{float(f'{t:.3g}'):,g}" for t in spread.median_time
-        )
+        worst, typical, best = map(median_text, spread.median_time)
         rate = spread.event_free
         return (
             labels[spread.group],
@@ -122,7 +122,10 @@ def _clinical(result: Validation, details: Details) -> tuple[Block, ...]:
 
     blocks: list[Block] = []
     if any(spread.event_free for spread in details.spread):
-        reading = "The dot is a typical center and the bar holds 95% of centers. Where bars overlap, the center matters as much as the group."
+        reading = (
+            "The dot is a typical center and the bar holds 95% of centers. Where bars overlap, one center's "
+            "better group can fare like another's worse group."
+        )
         figure = spread_figure(labels, details.spread, f"Event-free at {when}")
         blocks.append(
             Chart("spread", f"Event-free at {when}, from center to center", reading, figure, wide=True)
@@ -274,7 +277,8 @@ def _centers_table(result: Validation, details: Details, term: int) -> Table:
             "Paper's baseline risk",
         ),
         tuple(map(row, range(result.centers))),
-        "With 95% intervals. The paper's model takes its estimated variances as known, so its intervals are too narrow.",
+        "With 95% intervals. The paper's model takes its estimated variances as known, "
+        "so its intervals are too narrow.",
     )
 
 
@@ -308,7 +312,7 @@ def center_note(result: Validation, center: int) -> Note:
     for term, observed in zip(result.terms, result.details.observed, strict=True):
         low, middle, high = observed.hazard_ratio[:, center]
         sentences.append(
-            f"The {hazard_ratio(result.wording)} for {term.name} at {result.center_labels[center]} is about "
+            f"The {hazard_ratio(result.wording)} for “{term.name}” at {result.center_labels[center]} is about "
             f"{ratio(middle)} (95% interval {ratio_range((low, high))}), from its {observed.patients[center]:,} "
             f"patients and what the other centers show."
         )

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from centerwise.analysis.groups import CenterCurves, Group, RiskGroups
+from centerwise.analysis.groups import CenterCurves, RiskGroups
 from centerwise.figures.groups import center_curves_figure, survival_figure
-from centerwise.formatting import counted, decimal, p_value, percent, percent_estimate, ratio, ratio_range
+from centerwise.formatting import counted, decimal, p_value, percent, ratio, ratio_range
 from centerwise.report.blocks import Answer, Block, Chart, Note, Number, Section, Stat, Table, Tone
-from centerwise.report.wording import cautions, hazard_ratio, time_text
+from centerwise.report.wording import cautions, hazard_ratio, median_text, time_text
+from centerwise.values import Estimate
 
 
 def _headline(result: RiskGroups) -> tuple[str, Tone]:
@@ -66,40 +67,39 @@ def _answer(result: RiskGroups) -> Answer:
     return Answer(headline, tuple(details), tuple(stats), tone)
 
 
-def _median(group: Group) -> str | Number:
-    return (
-        "not reached" if group.median is None else Number(group.median, f"{float(f'{group.median:.3g}'):,g}")
-    )
+def _rate(rate: Estimate | None) -> str | Number:
+    if rate is None:
+        return "past follow-up"
+    low, high = (decimal(100 * end, 1) for end in rate.interval)
+    return Number(rate.value, f"{percent(rate.value, 1)} ({low}–{high})")
 
 
 def _groups_table(result: RiskGroups) -> Table:
-    unit, patients = result.wording.unit, result.flow.patients
+    unit, groups, patients = result.wording.unit, result.groups, result.flow.patients
     method = (
         "one minus the Aalen-Johansen cumulative incidence" if result.wording.competing else "Kaplan-Meier's"
     )
     return Table(
         "groups",
-        "Event-free rates by group",
+        "The groups",
+        ("Group", *(group.label for group in groups)),
         (
-            *("Group", "Patients", "Share", "Events"),
-            *(f"At {time_text(time, unit)}" for time in result.times),
-            f"Median ({unit})" if unit else "Median time",
-        ),
-        tuple(
             (
+                "Patients",
                 *(
-                    group.label,
-                    group.patients,
-                    Number(group.patients / patients, percent(group.patients / patients, 1)),
+                    Number(g.patients, f"{g.patients:,} ({percent(g.patients / patients, 1)})")
+                    for g in groups
                 ),
-                group.events,
-                *(
-                    Number(rate.value, percent_estimate(rate)) if rate else "past follow-up"
-                    for rate in group.rates
-                ),
-                _median(group),
-            )
-            for group in result.groups
+            ),
+            ("Events", *(group.events for group in groups)),
+            *(
+                (f"Event-free at {time_text(time, unit)}", *(_rate(group.rates[at]) for group in groups))
+                for at, time in enumerate(result.times)
+            ),
+            (
+                f"Median time ({unit})" if unit else "Median time",
+                *(Number(g.median, median_text(g.median)) for g in groups),
+            ),
         ),
         f"Rates are {method}, with 95% intervals on the log(-log) scale.",
     )

@@ -28,7 +28,9 @@ def _answer(result: Sensitivity) -> Answer:
             changed.append(f"without {', '.join(centers[:5])}{more}")
         if changed:
             now = "excludes" if main else "includes"
-            details.append(f"For {each.term.name} the range {now} 1, but that changes: {'; '.join(changed)}.")
+            details.append(
+                f"For “{each.term.name}” the range {now} 1, but that changes: {'; '.join(changed)}."
+            )
     best = min(result.models, key=lambda candidate: candidate.marginal_aic)
     preferred = f"The marginal AIC prefers the model “{best.name}”."
     if details:
@@ -70,14 +72,16 @@ def _charts(position: int, each: TermSensitivity, centers: int) -> tuple[Block, 
         Chart(
             f"assumptions-{position}",
             f"Other assumptions: {each.term.name}",
-            "Each line is the 95% range at a new center. The more they agree, the less the answer owes to its assumptions.",
+            "Each line is the 95% range at a new center. The more they agree, "
+            "the less the answer owes to its assumptions.",
             assumptions_figure(each.assumptions),
             wide=True,
         ),
         Chart(
             f"without-{position}",
             f"Leaving out each center: {each.term.name}",
-            "Dashed lines are the range with all centers. A marker far from its line is a center that moves the answer.",
+            "Dashed lines are the range with all centers. A marker far from its line "
+            "is a center that moves the answer.",
             without_figure(each.assumptions[0], each.without, centers),
             wide=True,
         ),

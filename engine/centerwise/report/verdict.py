@@ -73,7 +73,7 @@ def answer(result: Validation) -> Answer:
         chances = _chances(term, new, result.options.threshold)
         claims = " and ".join(f"a {percent(p)} chance that it is {claim}" for claim, p in chances)
         details.append(
-            f"The {name} for {term.name} is {ratio(new.average.value)} at an average center. At a new center "
+            f"The {name} for “{term.name}” is {ratio(new.average.value)} at an average center. At a new center "
             f"expect {ratio_range(new.hr_interval)}, with {claims}."
         )
         if several:
@@ -118,7 +118,7 @@ def warnings(result: Validation) -> tuple[Note, ...]:
         # In a large trial a trivial drift is significant, so it must also change the ratio by a quarter.
         if term.test.p < 0.01 and term.smooth.max() - term.smooth.min() > 0.22:
             texts.append(
-                f"The hazard ratio for {term.name} clearly changes over time (test of proportional hazards, p "
+                f"The hazard ratio for “{term.name}” clearly changes over time (test of proportional hazards, p "
                 f"{'' if term.test.p < 0.001 else '= '}{p_value(term.test.p)}). The ratios here are averages over "
                 "follow-up, and centers that follow patients for longer can differ for that reason alone. Read the "
                 "curves, or censor at the time that matters to you."

@@ -16,6 +16,13 @@ def time_text(value: float, unit: str | None) -> str:
     return f"time {number}" if unit is None else f"{number} {unit[:-1] if value == 1 else unit}"
 
 
+def median_text(time: float | None) -> str:
+    """A median time, to three digits or to the unit."""
+    if time is None:
+        return "not reached"
+    return f"{time:.3g}" if time < 100 else f"{time:,.0f}"
+
+
 def cautions(wording: Wording) -> tuple[Note, ...]:
     """Why these results may flatter the index."""
     texts = {
