@@ -43,11 +43,14 @@ page <- function(d) {
   km <- observed(d$center)
   pool <- function(y, se) {
     usable <- is.finite(y) & is.finite(se) & se > 1e-8
-    predict(rma(y[usable], sei = se[usable]))
+    fit <- rma(y[usable], sei = se[usable])
+    list(predict(fit), blup(fit))
   }
   pool(own[, 1], own[, 2])
   pool(own[, 3], own[, 4])
-  pool(log((1 - km$surv) / tapply(d$risk, d$center, mean)), km$std.err / (1 - km$surv))
+  pool(log((1 - km$surv) / c(tapply(d$risk, d$center, mean))), km$std.err / (1 - km$surv))
+  events <- rowsum(cbind(d$case, d$case - residuals(slope)), d$center)  # to recalibrate each center
+  pool(log(events[, 1] / events[, 2]), events[, 1]^-0.5)
   c(harrell$concordance, coef(slope))
 }
 

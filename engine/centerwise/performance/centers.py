@@ -187,7 +187,7 @@ def ratio_by_center(
     common = share * sizes[used].sum() / (expected[used] @ sizes[used])
     deviation = np.nan_to_num(common * (risk - expected[group]))
     explained = deviation @ (2 * weights * case - deviation) / max((sizes[used] - 1).sum(), 1)
-    unexplained = max(1 - explained / (share * (1 - share)), 0.1)
+    unexplained = max(1 - explained / (share * _spared(share)), 0.1)
     hidden = centers.totals(lost * weights**2 * _still_unknown(overall, horizon)) / sizes
     effective = sizes / (unexplained + hidden)
     own = _wilson(observed, effective) / expected
@@ -196,15 +196,18 @@ def ratio_by_center(
 
     def linearize(effects: Array) -> tuple[Array, Array]:
         mean = expected[used] * np.exp(effects)
-        return effects + observed[used] / mean - 1, np.maximum(1 - mean, 0.05) / (mean * effective[used])
+        return effects + observed[used] / mean - 1, _spared(mean) / (mean * effective[used])
 
     fit = RandomEffects.iterate(linearize, np.full(used.sum(), np.log(common)))
     middle, sd = fit.center_posterior
     typical = np.exp(fit.mean)
-    funnel = np.array(
-        [ratio, np.sqrt(typical * np.maximum(1 - typical * expected, 0.05) / (expected * effective))]
-    )
+    funnel = np.array([ratio, np.sqrt(typical * _spared(typical * expected) / (expected * effective))])
     return _values(own, se, reasons, untransformed(middle + SIDES * sd, "log"), funnel, fit.averaged("log"))
+
+
+def _spared(risk: Array | float) -> Array:
+    """1 - risk, for a binomial variance that must not vanish where nearly everyone has the event."""
+    return np.maximum(1 - np.asarray(risk), 0.05)
 
 
 def _still_unknown(overall: FollowUp, horizon: float) -> Array:
@@ -215,7 +218,7 @@ def _still_unknown(overall: FollowUp, horizon: float) -> Array:
     total = had_event[-1]
     ahead = np.empty(len(order))
     ahead[order] = np.clip((total - had_event) / np.maximum(free, 1e-12), 0, 1)
-    return ahead * (1 - ahead) / max(total * (1 - total), 1e-12)
+    return ahead * (1 - ahead) / (total * _spared(total))
 
 
 def _wilson(share: Array, size: Array) -> Array:

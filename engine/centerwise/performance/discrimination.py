@@ -86,7 +86,7 @@ class Ranking:
         follow_up = self.follow_up
         if follow_up.entry is not None:
             return None
-        weights, competing = follow_up.weights(), follow_up.competing
+        weights, competing = follow_up.weights(horizon), follow_up.competing
         early, ones = weights * (follow_up.time <= horizon), np.ones(len(weights))
         if not competing.any():
             return _share(kernel.count_pairs(follow_up.pairs, self.rank, early**2, ones))

@@ -104,18 +104,23 @@ class FollowUp:
         before = np.cumsum(values) - values
         return before - np.repeat(before[self.starts], self.sizes)
 
-    def weights(self, horizon: float = np.inf) -> Array:
+    def weights(self, horizon: float) -> Array:
         """1 / G just before each patient's exit or the horizon, G being the group's censoring curve.
 
         Each censored patient passes their weight to those still followed. So the weights of the events up
         to a time, over the group's size, sum to Kaplan-Meier's (or Aalen-Johansen's) risk exactly.
         """
-        passing = self.lost(horizon)[self.order] & (self._remaining > 1)
-        growth = np.zeros(len(passing))
-        growth[passing] = -np.log1p(-1 / self._remaining[passing])
-        weights = np.empty(len(passing))
-        weights[self.order] = np.exp(self._running(growth))
-        return weights
+        if horizon not in self._weights:
+            passing = self.lost(horizon)[self.order] & (self._remaining > 1)
+            growth, weights = np.zeros(len(passing)), np.empty(len(passing))
+            growth[passing] = -np.log1p(-1 / self._remaining[passing])
+            weights[self.order] = np.exp(self._running(growth))
+            self._weights[horizon] = weights
+        return self._weights[horizon]
+
+    @cached_property
+    def _weights(self) -> dict[float, Array]:
+        return {}
 
     def lost(self, horizon: float) -> Flags:
         """Whose outcome at the horizon is unknown."""

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import chdtrc, expit, ndtr, stdtrit
+from scipy.special import chdtrc, expit, stdtrit
 
 from centerwise.kernels.cox import Array
+from centerwise.kernels.pooling import mixture_quantile, reml_variance
 from centerwise.values import Z95, Estimate, Interval, Result
 
 Scale = Literal["identity", "log", "logit"]
@@ -65,19 +65,7 @@ class RandomEffects:
     @classmethod
     def fit(cls, y: Array, v: Array) -> "RandomEffects":
         """As `metafor::rma(method = "REML")`."""
-
-        def score(tau2: float) -> float:
-            w = 1 / (v + tau2)
-            total = w.sum()
-            weighted = w * (y - w @ y / total)
-            return weighted @ weighted + w @ w / total - total
-
-        tau2 = 0.0
-        if score(0.0) > 0:
-            upper = float(np.median(v))
-            while score(upper) > 0:
-                upper *= 8
-            tau2 = brentq(score, 0.0, upper, xtol=1e-12, rtol=1e-8)
+        tau2 = reml_variance(y, v)
         w = 1 / (v + tau2)
         return cls(y, v, w @ y / w.sum(), w.sum() ** -0.5, tau2)
 
@@ -161,7 +149,4 @@ class RandomEffects:
 def _central(mass: Array, mean: Array, variance: Array) -> Array:
     """The central 95% of a mixture of normal distributions."""
     sd = np.sqrt(variance)
-    low, high = (mean - 3 * sd).min(), (mean + 3 * sd).max()
-    return np.array(
-        [brentq(lambda x, p: mass @ ndtr((x - mean) / sd) - p, low, high, (p,), 1e-7) for p in (0.025, 0.975)]
-    )
+    return np.array([mixture_quantile(mass, mean, sd, share) for share in (0.025, 0.975)])
