@@ -273,6 +273,24 @@ def settle(
 
 
 @compiled
+def settle_each(
+    sets: RiskSets, layout: Layout, state: State, factors: Array, tolerance: float, found: Array
+) -> int:
+    """`settle` under each factor in turn, free of the GIL. Returns how many succeeded in a row.
+
+    A row of `found` gets its four values, then the last coefficient and that coefficient's variance.
+    """
+    for at in range(len(factors)):
+        found[at, 0], found[at, 1], found[at, 2], found[at, 3] = settle(
+            sets, layout, state, factors[at], tolerance
+        )
+        if np.isnan(found[at, 0]):
+            return at
+        found[at, 4], found[at, 5] = state.beta[-1], 1.0 / state.schur[-1, -1] ** 2
+    return len(factors)
+
+
+@compiled
 def center_information(
     sets: RiskSets, moves: Positions, center: Positions, load: Array, steps: Array, centers: int
 ) -> Array:

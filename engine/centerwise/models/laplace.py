@@ -1,6 +1,6 @@
 """The Laplace approximation of a Cox frailty model's marginal likelihood, at any covariance."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from centerwise.models.cox import fit_cox, reweighted
 
 _BINS = (32, 128)
 _LARGEST_EXACT = 6000  # effects; the exact matrix grows with their square, and its factoring with their cube
+_ROWS_A_CALL = 300_000  # rows times covariances in one kernel call, which cannot be cancelled
 
 
 class Point(NamedTuple):
@@ -188,6 +189,31 @@ class Laplace:
                 point.penalized, point.penalty, logs[: len(logs) - p].sum(), logs[len(logs) - p :].sum()
             )
         return point
+
+    def at_each(
+        self,
+        factors: Array,
+        tolerance: float = 1e-7,
+        *,
+        integrate_coefficients: bool = True,
+        tick: Callable[[], None] = lambda: None,
+    ) -> tuple[Array, Array, Array]:
+        """The criterion, the last coefficient and its variance at each factor. Neighbors should lie close."""
+        factors, found, done = np.ascontiguousarray(factors), np.empty((len(factors), 6)), 0
+        step = max(_ROWS_A_CALL // len(self.sets.weight), 1)
+        while done < len(factors):
+            tick()
+            end = min(done + step, len(factors))
+            if self._accuracy < len(_BINS):
+                self._exact = None
+                done += kernel.settle_each(
+                    self.sets, self._layout, self._state, factors[done:end], tolerance, found[done:end]
+                )
+            if done < end:
+                point = self.at(factors[done], tolerance)
+                found[done] = *point, self._state.beta[-1], self.coefficient_variance(len(self.means) - 1)
+                done += 1
+        return np.asarray(Point(*found[:, :4].T).criterion(integrate_coefficients)), found[:, 4], found[:, 5]
 
     def certify(self, factor: Array, tolerance: float = 0.005) -> tuple[Point, bool]:
         """Evaluate exactly, and say whether binning cost the log marginal likelihood less than `tolerance`.

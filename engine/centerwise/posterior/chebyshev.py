@@ -37,28 +37,26 @@ class Series:
 
 
 def interpolate(
-    function: Callable[[Array], float], box: Sequence[Interval], degree: int, tolerance: float
+    function: Callable[[Array], Array], box: Sequence[Interval], degree: int, tolerance: float
 ) -> Series:
     """Double the degree along an axis while its last two coefficients exceed `tolerance`.
 
-    The nodes are nested, so no evaluation is repeated, and each lies next to the one before.
+    `function` takes points as rows. The nodes are nested, so none is repeated, and each lies next to the
+    one before.
     """
-    degrees = [degree] * len(box)
-    known: dict[tuple[int, ...], float] = {}
+    degrees, axes = [degree] * len(box), np.arange(len(box))
+    known = np.full([_HIGHEST_DEGREE + 1] * len(box), np.nan)
     low, high = np.array(box).T
     finest = (high + low) / 2 + (high - low) / 2 * np.cos(np.linspace(0, np.pi, _HIGHEST_DEGREE + 1))[:, None]
-    finest[-1], axes = low, np.arange(len(box))
+    finest[-1] = low
     while True:
-        values = np.empty([count + 1 for count in degrees])
-        for position in np.ndindex(values.shape):
-            if len(box) == 2 and position[0] % 2:
-                position = (position[0], degrees[1] - position[1])
-            node = tuple(
-                step * _HIGHEST_DEGREE // count for step, count in zip(position, degrees, strict=True)
-            )
-            if node not in known:
-                known[node] = function(finest[node, axes])
-            values[position] = known[node]
+        strides = [_HIGHEST_DEGREE // count for count in degrees]
+        values = known[tuple(slice(None, None, stride) for stride in strides)]
+        new = np.argwhere(np.isnan(values))
+        if len(box) == 2:
+            backward = np.unique(new[:, 0], return_inverse=True)[1] % 2
+            new = new[np.lexsort((np.where(backward, -new[:, 1], new[:, 1]), new[:, 0]))]
+        values[tuple(new.T)] = function(finest[new * strides, axes])
         coefficients = dctn(values, type=1) / np.prod(degrees)
         rough = []
         for axis in axes:

@@ -27,7 +27,8 @@ _DRAWS = 1024  # over the variances outside a pair
 class Surface:
     """The posterior around `mode`, in the model's coordinates s, on a box that follows its mass.
 
-    `tick` is called between evaluations, and may raise to cancel.
+    `looseness` multiplies every tolerance: 20 leaves means and standard deviations good to 1%, at half
+    the cost. `tick` is called between evaluations, and may raise to cancel.
     """
 
     def __init__(
@@ -37,38 +38,38 @@ class Surface:
         prior: Prior,
         *,
         integrate_coefficients: bool = True,
+        looseness: float = 1.0,
         tick: Callable[[], None] = lambda: None,
     ) -> None:
         if prior.log_density is None and model.informative_centers <= 3:
             raise FitError(
-                f"A flat prior gives no proper posterior with {model.informative_centers} informative centers; "
-                "it needs at least 4. Use the exponential prior."
+                f"A flat prior gives no proper posterior with {model.informative_centers} informative "
+                "centers; it needs at least 4. Use the exponential prior."
             )
         self.model, self.mode, self.prior = model, mode, prior
-        self._integrate, self._tick = integrate_coefficients, tick
+        self._integrate, self._looseness, self._tick = integrate_coefficients, looseness, tick
         self._anchor = model.to_coordinates(mode)
-        self._peak = 0.0
-        self._peak = self._exact([], np.zeros(0))
-        self.size = len(mode)
+        self.size, self._peak = len(mode), 0.0
+        self._peak = self._exact([], np.zeros((1, 0)))[0]
         self.box = [self._reach(axis) for axis in range(self.size)]
         while True:
             self._interpolate()
             if not self._widen():
                 break
         far = np.array([self.quantile(axis, 0.999) for axis in range(self.size)])
-        while not model.certify(diagonal_factor(far), 0.008)[1]:
-            self._peak += self._exact([], np.zeros(0))
+        while not model.certify(diagonal_factor(far), 0.008 * looseness**0.5)[1]:
+            self._peak += self._exact([], np.zeros((1, 0)))[0]
             self._interpolate()
 
-    def _exact(self, axes: list[int], coordinates: Array) -> float:
-        """The log likelihood less its value at the mode, with some coordinates moved from the mode."""
-        self._tick()
-        point = self._anchor.copy()
-        point[axes] = coordinates
-        return (
-            self.model.at(diagonal_factor(self.model.to_variances(point))).criterion(self._integrate)
-            - self._peak
+    def _exact(self, axes: list[int], coordinates: Array) -> Array:
+        """The log likelihood less its value at the mode, with the coordinates `axes` moved to each row."""
+        points = np.tile(self._anchor, (len(coordinates), 1))
+        points[:, axes] = coordinates
+        factors = np.sqrt(self.model.to_variances(points))[:, :, None] * np.eye(self.size)
+        found = self.model.at_each(
+            factors, 1e-7 * self._looseness**2, integrate_coefficients=self._integrate, tick=self._tick
         )
+        return found[0] - self._peak
 
     def variance(self, axis: int, coordinates: Array) -> Array:
         """The variances along one axis."""
@@ -90,9 +91,8 @@ class Surface:
             while s != limit and height > highest - _DROP:
                 highest = max(highest, height)
                 s = float(np.clip(s + direction * step, 0, self._top(axis)))
-                height = self._exact([axis], np.array([s])) + float(
-                    self.prior(self.variance(axis, np.array(s)))
-                )
+                height = self._exact([axis], np.array([[s]]))[0]
+                height += float(self.prior(self.variance(axis, np.array(s))))
                 height += (s - self._anchor[axis]) * (4 if direction > 0 else 1)
                 step = self.model.width[axis] if height < highest - _DROP / 3 else 1.5 * step
             ends.append(s)
@@ -100,11 +100,20 @@ class Surface:
 
     def _interpolate(self) -> None:
         def curve(axis: int) -> Series:
-            return interpolate(lambda s: self._exact([axis], s), [self.box[axis]], 16, 5e-4)
+            degree = 16 if self._looseness < 10 else 8
+            return interpolate(
+                lambda s: self._exact([axis], s), [self.box[axis]], degree, 5e-4 * self._looseness
+            )
 
         def interaction(a: int, b: int) -> Series:
-            whole = _Remainder(self._curves[a], self._curves[b], lambda s: self._exact([a, b], s))
-            return interpolate(whole, [self.box[a], self.box[b]], 8, 1.5e-3)
+            def remainder(s: Array) -> Array:
+                return (
+                    self._exact([a, b], s)
+                    - self._curves[a].on_grid(s[:, 0])
+                    - self._curves[b].on_grid(s[:, 1])
+                )
+
+            return interpolate(remainder, [self.box[a], self.box[b]], 8, 1.5e-3 * self._looseness)
 
         self._curves = [curve(axis) for axis in range(self.size)]
         self._interactions = {(a, b): interaction(a, b) for a, b in combinations(range(self.size), 2)}
@@ -197,19 +206,3 @@ class Surface:
     def quantile(self, axis: int, share: float | Array) -> Array:
         """The variance below which lies `share` of its marginal posterior."""
         return self.variance(axis, np.asarray(np.interp(share, self.cumulative(axis), self.nodes[axis])))
-
-
-class _Remainder:
-    """What is left of a function of two coordinates after its two curves."""
-
-    def __init__(self, first: Series, second: Series, whole: Callable[[Array], float]) -> None:
-        self._curves, self._whole = (first, second), whole
-        self._known: dict[tuple[int, float], float] = {}
-
-    def __call__(self, point: Array) -> float:
-        value = self._whole(point)
-        for axis, curve in enumerate(self._curves):
-            if (axis, point[axis]) not in self._known:
-                self._known[axis, point[axis]] = float(curve.on_grid(point[axis : axis + 1])[0])
-            value -= self._known[axis, point[axis]]
-        return value
