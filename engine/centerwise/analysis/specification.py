@@ -7,6 +7,7 @@ from centerwise.development.specification import DevelopmentSpec, ExternalSpec
 from centerwise.models.specification import ScanSpec
 from centerwise.performance.specification import PerformanceSpec
 from centerwise.posterior.specification import CentersSpec
+from centerwise.simulation.specification import SimulationSpec
 from centerwise.values import Spec
 
 
@@ -21,3 +22,4 @@ class Specification(Spec):
     development: DevelopmentSpec = DevelopmentSpec()
     external: ExternalSpec | None = None
     score: ScoreSpec | None = None
+    simulation: SimulationSpec | None = None

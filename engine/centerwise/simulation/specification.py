@@ -7,6 +7,7 @@ from pydantic import Field
 from centerwise.values import Spec
 
 DAYS_A_YEAR = 365.25
+LARGEST_VARIANCE = 4.0
 
 PAPER_CENTER_SIZES = (
     *(21, 23, 23, 24, 26, 30, 30, 34, 35, 35, 35, 35, 39, 42, 42, 43, 44, 52),
@@ -32,8 +33,8 @@ class Design(Spec):
     center_sizes: tuple[Annotated[int, Field(ge=1)], ...] = Field(default=PAPER_CENTER_SIZES, min_length=2)
     share_poor: float = Field(default=0.5, gt=0, lt=1)
     log_hr: float = Field(default=0.7372, ge=-5, le=5)
-    center_variance: float = Field(default=0.08, ge=0, le=4)
-    index_variance: float = Field(default=0.04, ge=0, le=4)
+    center_variance: float = Field(default=0.08, ge=0, le=LARGEST_VARIANCE)
+    index_variance: float = Field(default=0.04, ge=0, le=LARGEST_VARIANCE)
     correlation: float = Field(default=0.0, ge=-1, le=1)
     event_rate: float = Field(default=0.0969, gt=0)
     accrual: float = Field(default=1065 / DAYS_A_YEAR, ge=0)
@@ -43,3 +44,12 @@ class Design(Spec):
     def patients(self) -> int:
         """Over all centers."""
         return sum(self.center_sizes)
+
+
+class SimulationSpec(Spec):
+    """`replicates` trials of each of the paper's 21 settings or, unless `paper`, of `design`."""
+
+    paper: bool = False
+    design: Design = Design()
+    replicates: int = Field(default=250, ge=2, le=5000)
+    seed: int = Field(default=1, ge=0)
