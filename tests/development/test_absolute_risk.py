@@ -131,17 +131,30 @@ def test_a_new_gamma_center_has_the_closed_form():
 
 
 def test_known_and_new_centers_under_a_normal_frailty():
-    table, effects = simulated(4, 6000, 40, spread=0.5)
-    model = trial_model(table, frailty="normal")
-    known = pd.concat(model.risk(ONE, 5, center=f"C{c}") for c in range(40))
-    truth, new = true_risk(5, 0.8, 1, effects), model.risk(ONE, 5).iloc[0]
-    assert ((known.lower < truth) & (truth < known.upper)).mean() >= 0.9
-    assert ((new.lower < truth) & (truth < new.upper)).mean() >= 0.9
-    assert new.risk == pytest.approx(truth.mean(), abs=0.025)
+    covered, errors = [], []
+    for seed in range(12):
+        table, effects = simulated(seed, 1500, 25, spread=0.5)
+        model = trial_model(table, frailty="normal")
+        known = pd.concat(model.risk(ONE, 5, center=f"C{c}") for c in range(25))
+        truth, new = true_risk(5, 0.8, 1, effects), model.risk(ONE, 5).iloc[0]
+        covered.append([((each.lower < truth) & (truth < each.upper)).mean() for each in (known, new)])
+        errors.append(new.risk - truth.mean())
+    assert_allclose(np.mean(covered, axis=0), 0.95, atol=0.035)
+    assert abs(np.mean(errors)) < 0.015
     hazard = -np.log1p(-known.risk.iloc[0]) / np.exp(model.centers.effect("C0")[0])
     sd = np.sqrt(model.centers.variance)
     average = quad(lambda z: -np.expm1(-hazard * np.exp(sd * z)) * np.exp(-z * z / 2), -9, 9)[0]
     assert new.risk == pytest.approx(average / np.sqrt(2 * np.pi), abs=1e-7)
+
+
+def test_a_variance_estimated_as_zero_does_not_promise_every_center_the_same_risk():
+    table = simulated(8, 300, 1)[0]
+    table = pd.concat([table.assign(center=name) for name in "ABCD"], ignore_index=True)
+    model = trial_model(table, frailty="normal")
+    new, alike = model.risk(ONE, 5).iloc[0], trial_model(table).risk(ONE, 5).iloc[0]
+    assert model.centers.variance < 1e-6
+    assert new.risk == pytest.approx(alike.risk, abs=1e-5)
+    assert new.upper - new.lower > 2 * (alike.upper - alike.lower)
 
 
 def test_imputation_keeps_the_risk_right_where_complete_cases_do_not():

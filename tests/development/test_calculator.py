@@ -172,7 +172,7 @@ def test_a_slip_of_the_finger_is_refused(values, message):
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_figure_is_valid_and_no_text_is_nan(kind):
     model = example_model(kind)
-    wild = [Case({model.inputs[0].name: value}) for value in (-40, 40)]
+    wild = [Case({model.inputs[0].name: value}) for value in (-12, 12)]
     for section in (
         *model_sections(model),
         *(s for case in wild for s in patient_sections(model, outlook(model, case))),

@@ -51,7 +51,7 @@ def develop(
     Parameters
     ----------
     time, event
-        Column names. Every keyword of `data.keywords.cohort_spec` is accepted, such as `center` and `strata`.
+        Column names. Every keyword of `data.keywords.cohort_spec` is accepted, such as `center`.
     predictors
         The candidate columns. Numbers enter as straight lines, and text as categories.
     splines, logs, fp1, fp2, best_form
@@ -62,6 +62,8 @@ def develop(
     interactions, treatment, log_time, frailty
         Pairs such as ``["age:arm"]``; the treatment; a predictor whose effect changes with log time;
         and "normal" or "gamma" for a center frailty.
+    strata
+        A column whose levels each have their own baseline hazard.
     components, component_count
         Columns to be replaced by their first principal components.
     impute
@@ -103,13 +105,12 @@ def run_development(
     """Everything on the Develop a model page. The model is reported as a partial result before validation."""
     progress(Update(0.01, "Fitting the model"))
     eligible, cohort = _cohorts(table, specification)
-    assert specification.cohort is not None
     spec, procedure = specification.development, Procedure(cohort, specification.development)
     plan = _plan(eligible, procedure)
     fitted, horizon = procedure.fitted(plan.horizon), Horizon(procedure, plan.horizon)
     bootstrap = Bootstrap(horizon, "patients" if spec.frailty == "none" else "new_centers")
     progress(Update(0.03, "Checking the model"))
-    result = _described(procedure, plan, fitted, _frozen(fitted, specification.cohort), bootstrap.c_index)
+    result = _described(procedure, plan, fitted, _frozen(fitted, specification), bootstrap.c_index)
 
     stages = _stages(horizon, bootstrap)
     if stages:
@@ -131,9 +132,7 @@ def run_development(
     if optimism or spec.shrink:
         shrinkage = optimism.shrinkage if optimism else result.heuristic_shrinkage
         fitted = replace(fitted, shrinkage=round(shrinkage, 3) if spec.shrink else 1.0)
-        found["model"] = _frozen(
-            fitted, specification.cohort, optimism.c_index.corrected if optimism else None
-        )
+        found["model"] = _frozen(fitted, specification, optimism.c_index.corrected if optimism else None)
     return result.model_copy(update=found)
 
 
@@ -146,6 +145,11 @@ def warm_up() -> None:
     develop(table.assign(z=table.z.where(table.z > 0.1)), None, bootstrap=0, impute=2, **options)  # type: ignore[arg-type]
 
 
+def without_index(cohort: CohortSpec) -> CohortSpec:
+    """The index, with its covariates and strata, is other pages' business, and must cost no patient here."""
+    return cohort.model_copy(update={"index": None, "covariates": (), "strata": None})
+
+
 def _cohorts(table: pd.DataFrame, specification: Specification) -> tuple[Cohort, Cohort]:
     """The eligible patients, missing predictors and all, and those who are analyzed."""
     spec, chosen = specification.development, specification.cohort
@@ -154,8 +158,7 @@ def _cohorts(table: pd.DataFrame, specification: Specification) -> tuple[Cohort,
         outcome = chosen.outcome
         for column in {outcome.time, outcome.end, outcome.event} & set(spec.columns):
             raise InputError(f"“{column}” is part of the outcome, so it cannot be a predictor.")
-        # The index and its covariates are other pages' business, and must cost no patient here.
-        chosen = chosen.model_copy(update={"index": None, "covariates": ()})
+        chosen = without_index(chosen).model_copy(update={"strata": spec.strata})
         specification = specification.model_copy(update={"cohort": chosen})
     eligible = cohort_of(table, specification, optional=spec.columns)
     if spec.imputations or not eligible.columns.isna().any(axis=None):
@@ -185,10 +188,11 @@ def _plan(eligible: Cohort, procedure: Procedure) -> Plan:
     )
 
 
-def _frozen(fitted: Fitted, spec: CohortSpec, c_index: float | None = None) -> Model:
-    event, values = spec.outcome.event, spec.outcome.event_values
+def _frozen(fitted: Fitted, specification: Specification, c_index: float | None = None) -> Model:
+    assert specification.cohort is not None
+    event, values = specification.cohort.outcome.event, specification.cohort.outcome.event_values
     outcome = event if values in ((), ("1",)) else f"{event} = {' or '.join(values)}"
-    return freeze(fitted, outcome=outcome, strata=spec.strata or "", c_index=c_index)
+    return freeze(fitted, outcome=outcome, strata=specification.development.strata or "", c_index=c_index)
 
 
 def _described(procedure: Procedure, plan: Plan, fitted: Fitted, model: Model, c_index: float) -> Development:

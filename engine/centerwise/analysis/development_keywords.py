@@ -10,7 +10,7 @@ from centerwise.development.specification import SelectionSpec, ValidationSpec
 from centerwise.errors import InputError
 
 _FORMS = {"splines": "spline", "logs": "log", "fp1": "fp1", "fp2": "fp2", "best_form": "aic"}
-_AS_THEY_ARE = ("treatment", "log_time", "frailty", "ties", "shrink", "horizon", "seed")
+_AS_THEY_ARE = ("treatment", "log_time", "strata", "frailty", "ties", "shrink", "horizon", "seed")
 _CRITERIA = ("aic", "aicc", "bic", "p")
 
 

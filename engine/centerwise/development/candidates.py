@@ -161,5 +161,7 @@ def check_names(spec: DevelopmentSpec) -> None:
     for pair, count in Counter(frozenset(pair) for pair in spec.interactions).items():
         if len(pair) < 2 or count > 1:
             raise InputError(f"The interaction of “{min(pair)}” and “{max(pair)}” repeats a term. Remove it.")
+    if spec.strata in spec.columns:
+        raise InputError(f"“{spec.strata}” cannot be both a predictor and the strata.")
     if spec.log_time and spec.frailty != "none":
         raise InputError("A model can have a term in log time or a center frailty, but not both.")

@@ -23,7 +23,7 @@ ALPHA = 0.05
 class FormTrial(Result):
     """The best form of one kind, and its deviance above the best of all. `df` counts chosen powers."""
 
-    names: tuple[str, ...]
+    form: str
     df: int
     deviance: float
     p: float | None
@@ -57,7 +57,7 @@ def choose_forms(
         best, compared = decide(deviance - deviance.min(), sizes)
         trials[candidates.labels[j]] = tuple(
             FormTrial(
-                names=candidates.options[j][k].names,
+                form=candidates.options[j][k].form,
                 df=df,
                 deviance=deviance[k] - deviance.min(),
                 p=p,

@@ -12,12 +12,12 @@ import numpy as np
 
 from centerwise.development.candidates import Forms, Places
 from centerwise.development.prediction import Horizon
-from centerwise.development.procedure import Built, Procedure, Sample
+from centerwise.development.procedure import Built, Sample
 from centerwise.development.refitting import Quadratic, Refitter
 from centerwise.errors import FitError
 from centerwise.kernels import concordance, cox
 from centerwise.kernels.cox import Array
-from centerwise.kernels.grouped_risk import calibration_gaps
+from centerwise.kernels.grouped_risk import Walk, calibration_gaps
 from centerwise.performance.calibration import observed_point
 from centerwise.performance.follow_up import FollowUp
 from centerwise.progress import in_threads
@@ -110,6 +110,10 @@ class Bootstrap:
         self.follow_up = FollowUp.of(cohort.time, cohort.event, cohort.entry)
         self.pairs = (self.follow_up.within(cohort.strata.codes) if cohort.strata else self.follow_up).pairs
         self.cases, self.null = self.follow_up.cases(horizon.time), _null(self.original.sample)
+        pairs = self.follow_up.pairs
+        steps = np.flatnonzero(pairs.action != concordance.ASK)[::-1]
+        rows, joins = pairs.row[steps], pairs.action[steps] == concordance.JOIN
+        self.walk = Walk(rows.astype(np.uint32), joins, joins & self.cases[rows])
         center = cohort.center.codes if cohort.center and setting != "patients" else np.zeros(1, np.int64)
         self.members = np.split(np.argsort(center, kind="stable"), np.cumsum(np.bincount(center))[:-1])
 
@@ -123,7 +127,7 @@ class Bootstrap:
         )
         above = np.unique(above[above > 0]) if len(distinct) > groups else np.arange(1, len(distinct))
         self.edges = (distinct[above] + distinct[above - 1]) / 2
-        self.apparent = self._measure(predictions[0], self.original.sample, self.null, own=True)
+        self.apparent = self._measure(predictions[0], self.original.sample, self.null, self.original)
         self.c_index = float(self.apparent[C_INDEX])
 
     def draw(self, rng: np.random.Generator) -> Sample:
@@ -147,8 +151,8 @@ class Bootstrap:
             built = self.procedure.resampled(sample, rng)
             training, test = self._predictions(built, self.procedure.pools)
             return _Replicate(
-                self._measure(training, sample, _null(sample), own=True),
-                self._measure(test, self.original.sample, self.null, own=False),
+                self._measure(training, sample, _null(sample), built),
+                self._measure(test, self.original.sample, self.null, None),
                 built.kept,
                 built.layout.forms,
                 built.frailty.variance if built.frailty else 0.0,
@@ -196,20 +200,21 @@ class Bootstrap:
         return [own, own if test is built.pools else [predict(pool, built.score(pool)) for pool in test]]
 
     def _measure(
-        self, predictions: list[tuple[Array, Places, Array]], sample: Sample, null: float, *, own: bool
+        self, predictions: list[tuple[Array, Places, Array]], sample: Sample, null: float, own: Built | None
     ) -> Array:
-        """The measures, averaged over imputations. A plain Cox model's slope on its `own` sample is 1."""
+        """The measures, averaged over imputations. `own` is the model, if it was made from this sample."""
         measures, patients = np.zeros(GAPS + len(self.edges) + 1), sample.sets.weight.sum()
         for score, rank, risk in predictions:
-            slope, loglik = _slope(sample, score[sample.rows], null, own and self.procedure.plain)
+            if own and self.procedure.plain:
+                slope, loglik = 1.0 if own.kept else np.nan, own.loglik
+            else:
+                slope, loglik = _slope(sample, score[sample.rows], null)
             measures[C_INDEX] += concordance.concordance(self.pairs, rank, sample.weight)
             measures[SLOPE] += slope
             measures[R_SQUARED] += np.expm1(2 * (null - loglik) / patients) / min(
                 np.expm1(2 * null / patients), -1e-12
             )
-            measures[GAPS:] += calibration_gaps(
-                self.follow_up.pairs, self.cases, risk, sample.weight, self.edges
-            )
+            measures[GAPS:] += calibration_gaps(self.walk, risk, sample.weight, self.edges)
         if np.isnan(measures[C_INDEX]):
             raise FitError("No two patients can be compared.")
         return measures / len(predictions)
@@ -285,13 +290,11 @@ def _null(sample: Sample) -> float:
     return -cox.sweep(sample.sets, sample.sets.weight)[0]
 
 
-def _slope(sample: Sample, score: Array, null: float, is_one: bool) -> tuple[float, float]:
+def _slope(sample: Sample, score: Array, null: float) -> tuple[float, float]:
     """The Cox coefficient of a score, and the log-likelihood there. A constant score has none."""
     variance = score @ score / len(score) - (score.sum() / len(score)) ** 2
     if variance < 1e-12:
         return np.nan, null
-    if is_one:
-        return 1.0, cox.likelihood(sample.sets, score)[0]
     guess = Quadratic(np.ones(1), np.zeros(1), np.array([[variance * sample.sets.deaths.sum()]]), np.nan)
     fit = Refitter(sample.sets, score.reshape(-1, 1), ("the score",), 0.005).fit(_ONE, guess, fresh=False)
     return fit.beta[0], fit.loglik

@@ -61,6 +61,7 @@ class Built:
     kept: frozenset[int]
     moves: tuple[Move, ...]
     coefficients: Array
+    loglik: float
     fits: list[Estimates]
     frailty: Frailty | None = None
 
@@ -163,19 +164,16 @@ class Procedure:
         dropped = len(chosen.kept) < len(layout.df)
         active, frailty = layout.active(chosen.kept) if dropped else everything, None
         if self.plain and original:
-            coefficients = (
-                refitter.fit(active, full, fresh=False) if dropped and not exact else chosen.fit
-            ).beta
+            fit = refitter.fit(active, full, fresh=False) if dropped and not exact else chosen.fit
+            coefficients, loglik = fit.beta, fit.loglik
         else:
             fits = fits if fits and not dropped else self._fit(sample, designs, layout, active)
             final, coefficients = pool(fits), np.zeros(len(full.beta))
-            coefficients[np.concatenate((active, np.ones(len(full.beta) - len(active), bool)))] = (
-                final.coefficients
-            )
-            frailty = final.frailty
-        return Built(
-            sample, pools, layout, trials, full, chosen.kept, chosen.moves, coefficients, fits, frailty
-        )
+            timed = np.ones(len(full.beta) - len(active), dtype=bool)
+            coefficients[np.concatenate((active, timed))] = final.coefficients
+            loglik, frailty = final.loglik, final.frailty
+        kept, _, moves = chosen
+        return Built(sample, pools, layout, trials, full, kept, moves, coefficients, loglik, fits, frailty)
 
     def _choose_forms(
         self, sample: Sample, pools: list[Array], tolerance: float

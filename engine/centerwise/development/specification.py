@@ -101,7 +101,7 @@ class ExternalSpec(Spec):
 
 
 class DevelopmentSpec(Spec):
-    """The model and every step that leads to it. The outcome, center and strata are the cohort's.
+    """The model and every step that leads to it. The outcome and the center are the cohort's.
 
     Attributes
     ----------
@@ -122,6 +122,7 @@ class DevelopmentSpec(Spec):
     interactions: tuple[tuple[str, str], ...] = ()
     treatment: str | None = None
     log_time: str | None = None
+    strata: str | None = None
     frailty: Literal["none", "normal", "gamma"] = "none"
     ties: Literal["efron", "breslow"] = "efron"
     imputations: int = Field(default=0, ge=0, le=100)
