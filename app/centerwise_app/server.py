@@ -62,7 +62,6 @@ def _link(settings: Settings) -> str:
 
 def serve(settings: Settings, open_browser: bool) -> None:
     """Serve until interrupted."""
-    configure_logging(settings)
     try:
         private_folder(settings.home)
         private_folder(settings.local)
@@ -72,6 +71,7 @@ def serve(settings: Settings, open_browser: bool) -> None:
             f"Cannot write to {error.filename}: {error.strerror}. Set CENTERWISE_DATA_DIR."
         ) from None
     listener = _listen(settings)
+    configure_logging(settings)
     # The supervisor ends when this process does, even if this one is killed.
     command = [sys.executable, "-m", "centerwise_app.jobs.supervisor", str(os.getpid())]
     supervisor = subprocess.Popen(command, stdin=subprocess.PIPE, text=True)

@@ -19,13 +19,15 @@ Heading = Callable[[str], Component]
 
 MOST_PLAIN_ROWS, MOST_PLAIN_CELLS = 25, 200
 GRID_ROW, GRID_ROWS_SHOWN = 34, 12
+_TOOLBAR = {"modeBarButtons": [["zoom2d", "pan2d", "resetScale2d"]]}
 _FIGURE = re.compile(r"[-−+<>≥≤]?\s?\d[\d,.]*(e[-+]?\d+)?%?(\s*(\(.*\)|to .*))?|–|")
 
 
 def graph(graph_id: Any, figure: Figure, **config: Any) -> dcc.Graph:
     """The one way to draw a figure. Its height is reserved, so that the page does not jump."""
     height = figure["layout"].get("height", 360)
-    return dcc.Graph(id=graph_id, figure=figure, config=CONFIG | config, style={"height": height})  # type: ignore[arg-type]
+    options: Any = CONFIG | _TOOLBAR | config
+    return dcc.Graph(id=graph_id, figure=figure, config=options, style={"height": height})
 
 
 def draw(parts: Iterable[Section | Component], scope: str) -> list[Component]:

@@ -25,12 +25,9 @@ TICK = 0.25
 SWEEP_QUEUE_EVERY, SWEEP_STUDIES_EVERY = 5.0, 600.0
 # Long enough for a first compilation, which cannot be interrupted and would only start again.
 TIME_TO_WITHDRAW = 60.0
-LONG_LANE_NICENESS = 10
 
 
 def _work(settings: Settings, lane: Lane, supervisor: str) -> None:
-    if lane == "long":
-        os.nice(LONG_LANE_NICENESS)
     from centerwise_app.jobs.worker import work  # The supervisor has no use for the pages that this loads.
 
     work(settings, lane, supervisor)

@@ -18,6 +18,7 @@ from centerwise_app.store.results import Results
 from centerwise_app.store.studies import Studies
 from centerwise_app.upkeep import keep_purging, warm_up_soon
 
+LONG_LANE_NICENESS = 5
 IDLE_POLL = 0.01
 REPORT_EVERY = 0.1
 # Drawing a partial result costs the browser as much as drawing the final one, so quick jobs send none.
@@ -132,6 +133,8 @@ def work(settings: Settings, lane: Lane, supervisor: str) -> None:
     keep_purging(worker.studies.memory.purge)
     if lane == "short":
         warm_up_soon(settings)
+    else:
+        os.nice(LONG_LANE_NICENESS)
     while True:
         try:
             if not worker.step(lane):
