@@ -5,6 +5,7 @@ import sqlite3
 
 from redis import RedisError
 
+from centerwise.data.problems import DataProblem
 from centerwise.errors import CenterwiseError
 from centerwise_app.logs import log
 
@@ -22,6 +23,8 @@ class RefusedError(CenterwiseError):
 
 def explain(error: BaseException) -> str:
     """A sentence for the user about any error. Those that an administrator should see are logged."""
+    if isinstance(error, DataProblem):
+        return error.cause + (" Settle this on the Data page." if error.remedies else "")
     if isinstance(error, CenterwiseError):
         return str(error)
     log.error("Work failed", exc_info=error)

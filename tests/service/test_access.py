@@ -6,11 +6,11 @@ import re
 
 import pytest
 import requests
-from oidc_provider_mock import run_server_in_thread
 
 from centerwise.errors import InputError
 from centerwise_app.settings import Settings
 from tests.servers import PROXY_SECRET, TOKEN
+from tests.service.provider import openid_provider
 
 PAGE = {"Accept": "text/html"}
 
@@ -99,14 +99,15 @@ def test_a_user_header_counts_only_with_the_secret(make_application):
 
 
 def test_sign_in_through_an_openid_provider(make_application, tmp_path):
-    with run_server_in_thread(require_nonce=True) as provider:
-        issuer = f"http://localhost:{provider.server_port}"
+    with openid_provider() as issuer:
         application = make_application("oidc", oidc_issuer=issuer)
 
-        def sign_in(subject, client, destination="/lab"):
+        def sign_in(email, client, destination="/lab", **claims):
             form = client.get("/sign-in", query_string={"next": destination}).location
             assert form.startswith(issuer)
-            return requests.post(form, data={"sub": subject}, allow_redirects=False).headers["Location"]
+            return requests.post(form, json={"email": email} | claims, allow_redirects=False).headers[
+                "Location"
+            ]
 
         client = application.test_client()
         assert client.get("/lab", headers=PAGE).location == "/sign-in?next=%2Flab"
@@ -123,8 +124,8 @@ def test_sign_in_through_an_openid_provider(make_application, tmp_path):
             session["since"] -= 13 * 3600
         assert client.get("/_dash-layout").status_code == 401
 
-        requests.put(f"{issuer}/users/eve", json={"email": "ann@example.org", "email_verified": False})
-        assert client.get(sign_in("eve", client)).status_code == 401
+        for wrong in ({"email_verified": False}, {"aud": "another client"}, {"nonce": "stale"}, {"exp": 1}):
+            assert client.get(sign_in("ann@example.org", client, **wrong)).status_code == 401, wrong
 
 
 def test_a_demonstration_is_open_takes_no_files_and_keeps_apart(make_application, studies):

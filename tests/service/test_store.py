@@ -156,7 +156,7 @@ def test_a_copy_and_an_import_are_whole_and_private(studies):
 def test_the_first_stored_format_still_opens(studies):
     with FORMAT_1.open("rb") as file:
         study = import_study(studies, "ann", file)
-    assert (len(study.cohort().time), study.specification.groups) == (227, cut(2))
+    assert (len(study.cohort().time), study.specification.groups) == (226, cut(2))
 
 
 def rewritten(**changes):

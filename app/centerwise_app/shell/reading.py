@@ -1,5 +1,6 @@
 """What stands in for a study's pages while a worker reads its upload."""
 
+from centerwise.data.problems import DataProblem
 from centerwise.data.reading import read_file
 from centerwise.errors import InputError
 from centerwise.progress import Progress, Update
@@ -22,7 +23,8 @@ def read_upload(study: Study, request: int, progress: Progress) -> Done:
         try:
             table, read_as = read_file(original, study.record.reading)
         except InputError as error:
-            study.store_problem(str(error).replace(original.name, study.record.filename))
+            cause = error.cause if isinstance(error, DataProblem) else str(error)
+            study.store_problem(cause.replace(original.name, study.record.filename))
         else:
             study.store_table(table, read_as=read_as)
     return Done()

@@ -14,6 +14,7 @@ import pandas as pd
 from centerwise.analysis.cohorts import cohort_of
 from centerwise.analysis.specification import Specification
 from centerwise.data.cohort import Cohort
+from centerwise.data.columns import only_columns
 from centerwise.data.examples import EXAMPLES, Example
 from centerwise.data.reading import ReadOptions
 from centerwise.errors import InputError
@@ -153,7 +154,7 @@ class Study:
 
     def keep_columns(self, columns: Sequence[str]) -> None:
         """Delete the upload, every other column and what was computed from them, for good."""
-        self.store_table(self.table()[list(columns)], original=None)
+        self.store_table(only_columns(self.table(), columns), original=None)
         shutil.rmtree(self.folder / "results", ignore_errors=True)
 
     def attach(self, name: str, filename: str, content: IO[bytes]) -> None:
