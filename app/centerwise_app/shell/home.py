@@ -1,15 +1,14 @@
 """The first screen: what this is, a place to drop a file, the examples and the user's studies."""
 
 from datetime import UTC, datetime
-from typing import Any
 
-from dash import ALL, Input, ctx, dcc, html
+from dash import dcc, html
 from dash.development.base_component import Component
 
 from centerwise.data.examples import EXAMPLES, Example
 from centerwise.formatting import counted, plain
-from centerwise_app.callbacks import callback, go_to
 from centerwise_app.components.controls import drop_zone, icon
+from centerwise_app.components.examples import example_button
 from centerwise_app.pages import discover_pages
 from centerwise_app.services import address, current_user, services
 from centerwise_app.shell.management import badges, study_menu
@@ -83,8 +82,7 @@ def _tile(example: Example) -> Component:
         html.Span(example.description),
         html.Span(example.credit, className="tile-credit"),
     ]
-    named: dict[str, Any] = {"data-example": example.key}
-    return html.Button(children, id={"type": "example", "key": example.key}, className="tile", **named)
+    return example_button(example.key, children, "tile")
 
 
 def _ago(moment: datetime) -> str:
@@ -109,10 +107,3 @@ def _row(entry: Entry) -> Component:
         html.Div(study_menu(entry.id, entry.name, entry.owner)),
     ]
     return html.Li(cells)
-
-
-@callback(Input({"type": "example", "key": ALL}, "n_clicks"), prevent_initial_call=True)
-def _open_example(clicks: list[int | None]) -> None:
-    if any(clicks):
-        study = services().studies.from_example(current_user(), ctx.triggered_id["key"])
-        go_to(address("study", study.id))
