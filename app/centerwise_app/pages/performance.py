@@ -1,10 +1,10 @@
 """The Performance page: discrimination and calibration, overall and center by center."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from dash import ALL, Input, Output, html
+from dash import ALL, ClientsideFunction, Input, Output, State, html
 
 from centerwise.analysis.performance import Performance, default_horizon, performance_of
 from centerwise.data.cohort import Cohort
@@ -15,7 +15,9 @@ from centerwise.errors import InputError
 from centerwise.formatting import plain
 from centerwise.performance.specification import PerformanceSpec
 from centerwise.progress import Progress
+from centerwise.report.blocks import Chart, Section
 from centerwise.report.performance import performance_sections
+from centerwise.report.performance_centers import TITLE
 from centerwise_app import ui
 
 SOURCES = {
@@ -113,11 +115,33 @@ def _expected(given: dict[str, Any], rates: Sequence[Any], sizes: Sequence[Any])
     return {}
 
 
+def present(result: Performance) -> Iterator[Any]:
+    """The sections, with a way to find one center just above the figures of centers."""
+    for section in performance_sections(result):
+        first = next((at for at, block in enumerate(section.blocks) if isinstance(block, Chart)), None)
+        if section.title != TITLE or first is None or result.centers is None:
+            yield section
+            continue
+        centers = {str(position): label for position, label in enumerate(result.centers.labels)}
+        yield Section(TITLE, section.blocks[:first])
+        yield ui.row(ui.select(_id("picked"), "Find a center in the figures", centers, None, clearable=True))
+        yield Section("", section.blocks[first:])
+
+
 INPUTS = [
     *(Input({"type": _id(name), "group": ALL}, "value") for name in ("rate", "size")),
     *(Input(_id(name), "value") for name in FIELDS),
 ]
-RESULTS = ui.JobPanel(analyze, performance_sections, ask=ask, inputs=INPUTS)
+RESULTS = ui.JobPanel(analyze, present, ask=ask, inputs=INPUTS)
+
+_CHARTS = {"type": "chart", "key": ALL}
+ui.clientside_callback(
+    ClientsideFunction("centers", "highlight"),
+    Input(_id("picked"), "value"),
+    State(_id("finished"), "data"),
+    State(_CHARTS, "figure"),
+    State(_CHARTS, "id"),
+)
 
 
 @ui.callback(

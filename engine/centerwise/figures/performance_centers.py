@@ -69,6 +69,10 @@ def _markers(
         "hovertext": hover,
         "hoverinfo": "text",
         "cliponaxis": False,
+        "textposition": "top center",
+        "textfont": {"color": theme.HIGHLIGHT},
+        "selected": {"marker": {"color": theme.HIGHLIGHT, "size": 13, "opacity": 1}},
+        "unselected": {"marker": {"opacity": 0.55}},
     } | options
 
 
@@ -142,6 +146,7 @@ def forest_figure(centers: ByCenter, values: CenterValues, pooled: Pooled, axis:
         _markers(centers, values, rows, "Own", x=theme.packed(np.clip(own[0], low, high)), y=y, marker=faint)
     )
     traces.append(traces[-1] | {"name": "Best estimate", "x": theme.packed(best[0]), "marker": strong})
+    del traces[-2]["textposition"]  # a picked center is named once
     side = theme.axis(f"{len(rows):,} centers, in order", range=ends, showgrid=False, showticklabels=False)
     if named:
         names = (centers.labels[row] for row in rows)

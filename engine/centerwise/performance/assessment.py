@@ -157,7 +157,7 @@ def assess_score(
     def arranged(values: Array | None) -> Array | None:
         return None if values is None else np.asarray(values, dtype=np.float64)[order]
 
-    everyone = FollowUp.of(follow_up.time[order], follow_up.status[order], arranged(follow_up.entry))
+    everyone = follow_up.take(order)
     values = np.asarray(score, dtype=np.float64)[order]
     risk, predictor, rival = arranged(risk), arranged(predictor), arranged(rival)
 

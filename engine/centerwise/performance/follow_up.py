@@ -32,6 +32,11 @@ class FollowUp:
         """The same patients, compared only within these groups."""
         return replace(self, group=np.array(group, dtype=np.int64))
 
+    def take(self, rows: Indices) -> "FollowUp":
+        """The same patients in another order."""
+        entry = None if self.entry is None else self.entry[rows]
+        return FollowUp(self.time[rows], self.status[rows], entry, self.group[rows])
+
     @cached_property
     def event(self) -> Flags:
         """Who had the event of interest."""

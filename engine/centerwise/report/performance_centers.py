@@ -22,6 +22,7 @@ _METHODS = {
     "reml": "Textbook REML on each center's own standard error, with C on the logit scale.",
     "reml-untransformed": ("Textbook REML on each center's own standard error, with C untransformed."),
 }
+TITLE = "Center by center"
 SMALL_CENTER = 20  # events
 
 
@@ -37,11 +38,10 @@ def _axes(result: Assessment) -> dict[str, Axis]:
 
 def center_sections(result: Assessment, key: str) -> tuple[Section, ...]:
     """The pooled values, then a forest and a funnel for each measure."""
-    title = "Center by center"
     if (centers := result.centers) is None:
         return (
             Section(
-                title,
+                TITLE,
                 (
                     Note(
                         "There is no center column with two or more centers, so nothing is assessed by "
@@ -98,7 +98,7 @@ def center_sections(result: Assessment, key: str) -> tuple[Section, ...]:
             blocks.append(
                 Chart(f"{key}-case-mix", "C and case mix", how, case_mix_figure(centers), wide=True)
             )
-    return (Section(title, tuple(blocks)),)
+    return (Section(TITLE, tuple(blocks)),)
 
 
 def _pooled(centers: ByCenter, axes: dict[str, Axis], key: str) -> Table:
