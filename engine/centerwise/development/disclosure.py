@@ -45,7 +45,7 @@ def outer_range(values: Array, allowed: Callable[[float], bool]) -> tuple[float,
 
     middle = float(np.median(ordered))
     spread = np.subtract(*np.percentile(ordered, (75, 25))) or step * 10
-    fine = min(step, 10.0 ** np.floor(np.log10(spread / 2)))
+    fine = min(step, 10.0 ** np.floor(np.log10(spread / 10)))
     return rounded(low, np.floor, step), rounded(middle, np.round, fine), rounded(high, np.ceil, step)
 
 

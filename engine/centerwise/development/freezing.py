@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from centerwise.data.cohort import COMPETING
+from centerwise.development.center_spread import center_spread
 from centerwise.development.disclosure import FEWEST, FEWEST_AT_RISK, histogram, outer_range, released
 from centerwise.development.fitted import Completed, Fitted
 from centerwise.development.imputation import rubin
@@ -155,6 +156,10 @@ def _centers(fitted: Fitted) -> Centers | None:
     frailty, center = fitted.estimates.frailty, fitted.cohort.center
     if frailty is None or center is None:
         return None
+    predictor = fitted.completed[0].design @ fitted.estimates.coefficients + frailty.effects[center.codes]
+    events = (fitted.sets.event, kernel.likelihood(fitted.sets, predictor)[3])
+    observed, expected = (np.bincount(center.codes, each).astype(np.float64) for each in events)
+    known, new = center_spread(frailty.effects, observed, expected)
     kept = np.flatnonzero(np.bincount(center.codes) >= FEWEST_AT_RISK)
     return Centers(
         distribution=frailty.distribution,
@@ -162,7 +167,8 @@ def _centers(fitted: Fitted) -> Centers | None:
         count=len(center.labels),
         labels=tuple(center.labels[code] for code in kept),
         effects=frailty.effects[kept],
-        effect_variances=frailty.effect_variances[kept],
+        effect_variances=known[kept],
+        new_variance=new,
     )
 
 

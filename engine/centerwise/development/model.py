@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, ValidationError, model_validator
-from scipy.special import digamma, polygamma
+from scipy.special import digamma
 
 from centerwise.data.columns import Columns
 from centerwise.data.numerals import typed_number
@@ -84,11 +84,15 @@ class Cause(Result):
 
 
 class Centers(Result):
-    """The frailty, and the effect on the log hazard of each center that was large enough to be saved."""
+    """The frailty, and the effect on the log hazard of each center that was large enough to be saved.
+
+    `effect_variances` and `new_variance`, that of a new center's effect, allow for the error in `variance`.
+    """
 
     distribution: Literal["normal", "gamma"]
     variance: float = Field(ge=0)
-    count: int = Field(ge=1)
+    new_variance: float = Field(ge=0)
+    count: int
     labels: tuple[str, ...]
     effects: Floats
     effect_variances: Floats
@@ -96,12 +100,8 @@ class Centers(Result):
     def effect(self, center: str | None) -> tuple[float, float]:
         """The mean and variance of a center's effect. None stands for a new center."""
         if center is None:
-            mean, spread = 0.0, self.variance
-            if self.distribution == "gamma" and self.variance > 1e-8:
-                shape = 1 / self.variance
-                mean, spread = digamma(shape) - np.log(shape), float(polygamma(1, shape))
-            # The mean over all centers is itself known only from `count` of them.
-            return mean, spread * (1 + 1 / self.count)
+            skewed = self.distribution == "gamma" and self.variance > 1e-8
+            return digamma(1 / self.variance) + np.log(self.variance) if skewed else 0.0, self.new_variance
         if center not in self.labels:
             raise InputError(
                 f"The model has no effect for center “{center}”: it was not in the study, or was too small "

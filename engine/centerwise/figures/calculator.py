@@ -149,6 +149,7 @@ def _marked(outlook: Outlook | None) -> dict[str, Any]:
         "x": outlook.score,
         "y": 1,
         "yref": "paper",
+        "xanchor": "right" if outlook.rank > 0.9 else "left" if outlook.rank < 0.1 else "center",
         "yanchor": "bottom",
         "showarrow": False,
     }

@@ -13,7 +13,7 @@ from centerwise.development.timeline import round_step, tidy, time_words
 from centerwise.figures.theme import ACCENT, INK, Figure, axis, figure, text
 from centerwise.formatting import plain
 
-_CHARACTER = 1.05  # the width of a label's character on the scale of 0 to 100, in a figure 700 pixels wide
+_CHARACTER = 1.35  # the width of a label's character on the scale of 0 to 100, in a figure 700 pixels wide
 _TICK = 0.11
 _RISKS = np.array([50, 10, 90, 30, 70, 5, 95, 1, 99, 20, 80, 40, 60, 2, 15, 0.5, 0.1]) / 100
 

@@ -23,10 +23,12 @@ from centerwise.formatting import counted, decimal, percent, plain
 from centerwise.report.blocks import Answer, Block, Chart, Code, Note, Number, Section, Stat, Table
 from centerwise.values import Estimate
 
+LEAST_REDUCTION = 1e-4
+
 
 def _risk(share: float) -> str:
-    """Whole percents, since no risk is known more closely, but for a small one."""
-    return percent(share, 1 if share < 0.095 else 0)
+    """Whole percents, since no risk is known more closely, but for a small one. None is certain."""
+    return percent(min(max(share, 1e-9), 1 - 1e-9), 1 if share < 0.095 else 0)
 
 
 def _interval(estimate: Estimate) -> str:
@@ -52,8 +54,8 @@ def patient_sections(model: Model, result: Outlook) -> tuple[Section, ...]:
     blocks += [
         Chart(
             "patient-icons",
-            f"{people(result):,} patients like this one, by {when}",
-            "Each mark is one patient. The model cannot say which of them this patient is.",
+            f"{people(result):,} patients like this one",
+            f"What happens to them by {when}. The model cannot say which of them this patient is.",
             icon_array(model, result),
         ),
         Chart(
@@ -132,7 +134,7 @@ def _answer(model: Model, result: Outlook) -> Answer:
             Stat(
                 "Risk score",
                 decimal(result.score),
-                f"Higher than {percent(min(max(result.rank, 1e-9), 1 - 1e-9))} of the study’s patients",
+                f"Higher than {_risk(result.rank)} of the study’s patients",
             ),
         ),
         "caution" if (result.assumed and not untouched) or result.outside else "neutral",
@@ -141,7 +143,9 @@ def _answer(model: Model, result: Outlook) -> Answer:
 
 def _needed(reduction: float) -> str:
     """Patients to treat for one event, rounded up as is the custom."""
-    return f"{math.ceil(round(1 / abs(reduction), 6)):,}" if abs(reduction) > 1e-4 else "over 10,000"
+    return (
+        f"{math.ceil(round(1 / abs(reduction), 6)):,}" if abs(reduction) > LEAST_REDUCTION else "over 10,000"
+    )
 
 
 def _benefit(model: Model, benefit: Benefit, when: str) -> Answer:
@@ -151,12 +155,11 @@ def _benefit(model: Model, benefit: Benefit, when: str) -> Answer:
     least, most = sorted(sign * end for end in benefit.relative.interval)
     digits = 1 if high >= 0.01 else 2
     certain = low > 0
-    span = (
-        f"95% interval {_needed(high)} to {_needed(low)}"
-        if certain
-        else f"95% interval: {_needed(high)} or more, or {'harm' if helps else 'benefit'} to one "
-        f"in {_needed(low)} or more"
-    )
+    span = f"95% interval {_needed(high)} to {_needed(low)}"
+    if high <= LEAST_REDUCTION:
+        span = "No difference to speak of"
+    elif not certain:
+        span = f"At least {_needed(high)}; {'harm' if helps else 'benefit'} is also possible"
     details = ["This is the treatment’s own effect only if treatment was randomized in the study."]
     if not certain:
         details.insert(
