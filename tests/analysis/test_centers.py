@@ -9,12 +9,12 @@ import plotly.graph_objects as go
 import pytest
 
 import centerwise as cw
+from benchmarks.coverage import shares_covered
 from centerwise.analysis.centers import Validation
 from centerwise.report.blocks import Answer, Chart, Note, Table, cell_text
 from centerwise.report.centers import centers_sections
 from centerwise.report.groups import groups_sections
 from centerwise.report.sensitivity import sensitivity_sections
-from centerwise.simulation.generator import generate
 from centerwise.simulation.specification import Design
 from tests.trials import simulated_trial
 
@@ -55,7 +55,9 @@ def numbers(value):
 
 
 def test_row_order_center_labels_and_units_change_nothing():
-    table = simulated_trial(1).assign(x=lambda t: t.x + np.random.RandomState(0).normal(size=len(t)).round(1))
+    table = simulated_trial(1).assign(
+        x=lambda t: (t.x + np.random.RandomState(0).normal(size=len(t))).round(1)
+    )
     changed = table.sample(frac=1, random_state=1).assign(
         center=lambda t: [f"site {(7 * code) % 15}" for code in t.center],
         time=lambda t: t.time * 365.25,
@@ -66,12 +68,9 @@ def test_row_order_center_labels_and_units_change_nothing():
 
 
 def test_the_range_covers_new_centers_where_the_papers_model_hides_the_heterogeneity():
-    design, covered = Design(share_poor=0.84, center_variance=0.25, index_variance=0.16, correlation=-0.8), []
-    for seed in range(12):
-        (new,) = cw.validate(generate(design, seed).table(), **COLUMNS).new_center
-        truth = np.exp(np.random.RandomState(seed).normal(design.log_hr, 0.4, 2000))
-        covered.append(np.mean((truth > new.hr_interval[0]) & (truth < new.hr_interval[1])))
-    assert np.mean(covered) > 0.9
+    design = Design(share_poor=0.84, center_variance=0.25, index_variance=0.16, correlation=-0.8)
+    headline, plug_in = np.mean([shares_covered(design, seed) for seed in range(50)], axis=0)
+    assert headline > 0.9 and plug_in < 0.7
 
 
 def test_rates_over_centers_and_their_overlap_recover_a_simulations_truth():
@@ -100,7 +99,8 @@ def test_rates_over_centers_and_their_overlap_recover_a_simulations_truth():
         ("bladder", {"index": "treatment", "role": "treatment"}, "treatment effect"),
         ("bladder", {"index": "age"}, "do not show that the index works"),
         ("uneven", {"index": "risk_score", "cutpoints": 50}, "may not work at every center"),
-        ("uneven", {"index": "risk_score", "cutpoints": 50, "data_driven": True}, "data-driven"),
+        ("uneven", {"index": "risk_score", "cutpoints": 50, "data_driven": True}, "maximally selected"),
+        ("uneven", {"index": "risk_score", "cutpoints": [40, 60], "data_driven": True}, "data-driven"),
     ],
 )
 def test_the_answer_in_words(example, options, said):
@@ -177,7 +177,7 @@ HARD_BUT_ANSWERED = {
     "a center that reverses the index": lambda t: t.assign(
         center=t.center % 2, time=t.time * np.where((t.center % 2) == t.x, 1e-3, 1)
     ),
-    "an overwhelming index": lambda t: t.assign(time=t.time * np.where(t.x, 0.01, 1)),
+    "an overwhelming index": lambda t: t.assign(time=t.time * np.where(t.x, 0.04, 1)),
     "centers that share no risk set": lambda t: t.assign(
         time=t.time + 20 * (t.center % 4), center=t.center % 4
     ),

@@ -19,7 +19,7 @@ from centerwise.report.groups import center_curves_chart
 from centerwise_app import ui
 from centerwise_app.components.grouping import GROUPS, group_controls, group_options, save_groups
 
-USES = ("cohort", "groups", "centers", "score")
+USES = ("cohort", "groups", "centers", "scan", "score")
 _CONTROLS = (
     "covariates",
     "strata",

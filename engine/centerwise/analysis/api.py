@@ -1,17 +1,21 @@
 """The Python interface to the analysis across centers."""
 
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
 from centerwise.analysis.centers import Concordance, Validation, across_centers, paper_fit
 from centerwise.analysis.cohorts import cohort_of
-from centerwise.analysis.groups import RiskGroups, risk_groups
+from centerwise.analysis.groups import RiskGroups, Wording, risk_groups
 from centerwise.analysis.keywords import specification_from
+from centerwise.analysis.performance import overall_and_within_c
+from centerwise.analysis.scan import corrected_for_scan
 from centerwise.analysis.sensitivity import Sensitivity, sensitivity
 from centerwise.analysis.specification import Specification
 from centerwise.analysis.trial import Trial
 from centerwise.data.cohort import Cohort
+from centerwise.errors import CenterwiseError
 from centerwise.models.frailty import FrailtyFit
 from centerwise.progress import Progress, silent
 
@@ -32,7 +36,16 @@ def compare_groups(
 
 def groups_of(cohort: Cohort, specification: Specification) -> RiskGroups:
     """`compare_groups` on a cohort."""
-    return risk_groups(cohort, specification.groups, specification.centers.ties)
+    result = risk_groups(cohort, specification.groups, specification.centers.ties)
+    return result.model_copy(update={"wording": _corrected(result.wording, cohort, specification)})
+
+
+def _corrected(wording: Wording, cohort: Cohort, specification: Specification) -> Wording:
+    """With the correction for a data-driven cutpoint. Several cutpoints have none, and get a plain caution."""
+    if wording.data_driven:
+        with suppress(CenterwiseError):
+            return wording.model_copy(update={"correction": corrected_for_scan(cohort, specification)})
+    return wording
 
 
 def fit_frailty(
@@ -73,11 +86,11 @@ def validate(
 
 def validation_of(cohort: Cohort, specification: Specification, progress: Progress = silent) -> Validation:
     """`validate` on a cohort."""
-    from centerwise.analysis.performance import overall_and_within_c
-
     result = across_centers(cohort, specification.groups, specification.centers, progress)
     overall, within = overall_and_within_c(cohort, specification.groups)
-    return result.model_copy(update={"performance": Concordance(c_index=overall, c_within_centers=within)})
+    performance = Concordance(c_index=overall, c_within_centers=within)
+    wording = _corrected(result.wording, cohort, specification)
+    return result.model_copy(update={"performance": performance, "wording": wording})
 
 
 def check_sensitivity(

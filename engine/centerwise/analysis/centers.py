@@ -148,6 +148,7 @@ class Validation(Result):
             "notes": self.notes,
             "terms": [term.name for term in self.terms],
             "data_driven": self.wording.data_driven,
+            "correction": self.wording.correction and self.wording.correction.model_dump(),
             "cause_specific": self.wording.competing,
             "fit": {
                 name: getattr(fit, name) for name in ("log_hr", "se", "center_variance", "index_variance")

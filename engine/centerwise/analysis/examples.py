@@ -23,6 +23,42 @@ _OPENING = {
 }
 
 
+def _predictors(*columns: str, **forms: str) -> list[dict[str, str]]:
+    return [{"column": column} | ({"form": forms[column]} if column in forms else {}) for column in columns]
+
+
+_DEVELOPMENT = {
+    "bladder": {
+        "predictors": _predictors(
+            "several_tumors", "over_3_cm", "stage_t1", "grade_2_or_3", "age", "treatment"
+        ),
+        "treatment": "treatment",
+        "frailty": "normal",
+    },
+    "pbc": {
+        "predictors": _predictors(
+            "age", "bili", "albumin", "protime", "edema", "sex", "copper", bili="log", protime="log"
+        ),
+        "imputations": 10,
+    },
+    "rotterdam": {
+        "predictors": _predictors(
+            "age",
+            "nodes",
+            "pgr",
+            "er",
+            "meno",
+            "size",
+            "grade",
+            "hormon",
+            age="spline",
+            nodes="spline",
+            pgr="spline",
+        )
+    },
+}
+
+
 def example_specification(key: str) -> Specification:
     """The specification for one of `data.examples.EXAMPLES`."""
-    return Specification.model_validate(_OPENING[key])
+    return Specification.model_validate(_OPENING[key] | {"development": _DEVELOPMENT.get(key, {})})

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from centerwise.analysis.correction import Correction
 from centerwise.data.cohort import Cohort, Flow, Index
 from centerwise.data.groups import GroupSpec, Term, assign_groups, index_design, index_of, is_continuous
 from centerwise.errors import FitError
@@ -26,6 +27,7 @@ class Wording(Result):
     unit: str | None
     data_driven: bool
     developed_here: bool
+    correction: Correction | None = None
 
     @classmethod
     def of(cls, cohort: Cohort, spec: GroupSpec) -> "Wording":

@@ -9,6 +9,7 @@ from scipy.special import ndtr
 
 from centerwise.analysis.centers import NewCenter
 from centerwise.analysis.cohorts import cohort_of
+from centerwise.analysis.correction import Correction
 from centerwise.analysis.groups import Wording
 from centerwise.analysis.keywords import specification_from
 from centerwise.analysis.specification import Specification
@@ -27,31 +28,6 @@ from centerwise.models.specification import ScanSpec
 from centerwise.posterior.predictive import CorrelatedPosterior
 from centerwise.progress import Progress, Ticker, in_threads, silent
 from centerwise.values import Estimate, Interval, Result
-
-
-class Correction(Result):
-    """One cutpoint, before and after allowing for a search over `candidates` of them.
-
-    Attributes
-    ----------
-    within_centers, adjusted
-        Whether patients were compared within centers, and given covariates.
-    p, corrected_p
-        Of the log-rank test at this cutpoint alone, and of the maximally selected one.
-    corrected_hazard_ratio
-        The hazard ratio less the bootstrap's optimism. It stops at 1 and never crosses it.
-    """
-
-    cutpoint: float
-    candidates: int
-    within_centers: bool
-    adjusted: bool
-    statistic: float
-    p: float
-    corrected_p: float
-    hazard_ratio: Estimate
-    corrected_hazard_ratio: float
-    resamples: int
 
 
 class Travel(Result):
@@ -264,11 +240,10 @@ def scan_of(cohort: Cohort, specification: Specification, progress: Progress = s
     # The best first, then every 64th from it, every 32nd, and so on.
     order = sorted(range(len(candidates)), key=lambda at: -np.gcd(at - best, 64))
     tick.stage(0.05, "Finding each cutpoint's range at a new center", result)
-    found = in_threads(lambda at: (at, _travel(cohort, candidates[at], ties)), order)
-    for done, (at, candidate) in enumerate(found, start=1):
-        candidates[at] = candidate
+    for done, candidate in enumerate(in_threads(lambda at: _travel(cohort, candidates[at], ties), order)):
+        candidates[order[done]] = candidate
         result = result.model_copy(update={"candidates": tuple(candidates)})
-        tick.stage(0.05 + 0.95 * done / len(order), f"Cutpoint {done} of {len(order)}", result)
+        tick.stage(0.05 + 0.95 * done / len(order), f"Cutpoint {done + 1} of {len(order)}", result)
     return result
 
 

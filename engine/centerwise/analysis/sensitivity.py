@@ -1,5 +1,7 @@
 """How much the answer across centers owes to the model, the prior, the reference group and any one center."""
 
+from functools import partial
+
 import numpy as np
 
 from centerwise.analysis.groups import Wording
@@ -13,7 +15,7 @@ from centerwise.posterior.mixture import Mixture
 from centerwise.posterior.predictive import CorrelatedPosterior, Predictive
 from centerwise.posterior.priors import EXPONENTIAL, HALF_NORMAL, Prior, exponential
 from centerwise.posterior.specification import CentersSpec
-from centerwise.progress import Progress, Ticker, silent
+from centerwise.progress import Progress, Ticker, in_threads, silent
 from centerwise.values import Estimate, Result
 
 _OTHER_PRIORS = (exponential(0.1), exponential(2), HALF_NORMAL)
@@ -70,8 +72,10 @@ def sensitivity(
         tick.stage(0.1 + 0.9 * position / len(terms), "Trying other priors", result)
         main, assumptions = _assumptions(trial, position, tick)
         without: list[Variant] = []
-        for center in range(len(centers)):
-            without.append(_without(trial, position, center, main))
+        for center, variant in enumerate(
+            in_threads(partial(_without, trial, position, main), range(len(centers)))
+        ):
+            without.append(variant)
             so_far = TermSensitivity(term=term, assumptions=assumptions, without=tuple(without))
             result = result.model_copy(update={"terms": (*done, so_far)})
             tick.stage(
@@ -100,7 +104,7 @@ def _assumptions(trial: Trial, term: int, tick: Ticker) -> tuple[Predictive, tup
     return main, tuple(variants)
 
 
-def _without(trial: Trial, term: int, center: int, main: Predictive) -> Variant:
+def _without(trial: Trial, term: int, main: Predictive, center: int) -> Variant:
     label = trial.center.labels[center]
     try:
         model = trial.term_model(term, without_center=center)

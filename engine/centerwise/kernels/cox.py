@@ -257,9 +257,9 @@ def maximize(sets: RiskSets, x: Array, offset: Array, start: Array) -> tuple[Arr
             decrement += score[a] * step[a]
             if abs(step[a]) > abs(step[longest]):
                 longest = a
+        for a in range(p):
+            beta[a] += step[a]
         if decrement < 1e-15 or previous < 1e-8:
             # Under a monotone likelihood the gain dies out while the steps stay long.
             return beta, information, loglik, INFINITE if abs(step[longest]) > 1e-3 else CONVERGED, longest
-        for a in range(p):
-            beta[a] += step[a]
     return beta, information, best, UNFINISHED, -1

@@ -36,7 +36,9 @@ def risk_sets(
     if strata is not None:
         # Number the pairs of stratum and time, and keep those that open a stratum or hold an event.
         base = strata * len(times)
-        kept = np.unique(np.concatenate((base, (base + last)[happened])))
+        openings = np.flatnonzero(np.bincount(strata)) * len(times)
+        # unique_counts sorts; plain unique hashes integers, which slows down once they outgrow the cache.
+        kept = np.unique_counts(np.concatenate((openings, (base + last)[happened]))).values
         first, last = (np.searchsorted(kept, base + slot, side="right") - 1 for slot in (first, last))
         times = times[kept % len(times)]
     flags = happened.astype(np.float64)

@@ -101,14 +101,17 @@ class CorrelatedPosterior:
     def _log_density(self, points: Array) -> Array:
         model, column = self._model, self._column
         factors, logs = self._covariances(points)
-        beta, variance = np.empty(len(points)), np.empty(len(points))
         effects, variances = np.empty((2, len(points), model.centers if self._with_centers else 0, 2))
-        for node, factor in enumerate(factors):
-            self._tick()
-            logs[node] += model.at(factor, 1e-5).criterion()
-            beta[node], variance[node] = model.coefficients[column], model.coefficient_variance(column)
-            if self._with_centers:
-                effects[node], variances[node] = model.effects, model.effect_variances()
+        if not self._with_centers and column == len(model.means) - 1:
+            criteria, beta, variance = model.at_each(factors, 1e-5, tick=self._tick)
+        else:
+            criteria, beta, variance = np.empty((3, len(points)))
+            for node, factor in enumerate(factors):
+                self._tick()
+                criteria[node] = model.at(factor, 1e-5).criterion()
+                beta[node], variance[node] = model.coefficients[column], model.coefficient_variance(column)
+                if self._with_centers:
+                    effects[node], variances[node] = model.effects, model.effect_variances()
         effects[:, :, 1] += beta[:, None]
         self._last = (
             factors @ factors.transpose(0, 2, 1),
@@ -118,7 +121,7 @@ class CorrelatedPosterior:
             variances,
             model.informative_centers,
         )
-        return logs
+        return logs + criteria
 
     def coarse(self) -> Predictive:
         """Find where the posterior is. The range that this gives is good to about 2%."""

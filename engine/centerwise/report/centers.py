@@ -1,7 +1,5 @@
 """The Across centers page."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from centerwise.analysis.centers import Details, Validation
@@ -17,9 +15,9 @@ from centerwise.report.wording import hazard_ratio, median_text, time_text
 from centerwise.values import Estimate
 
 
-def centers_sections(result: Validation, extra_notes: Sequence[Note] = ()) -> tuple[Section, ...]:
+def centers_sections(result: Validation) -> tuple[Section, ...]:
     """The answer in words, then the figures, then the numbers behind them."""
-    opening = Section("", (answer(result), *warnings(result), *extra_notes))
+    opening = Section("", (answer(result), *warnings(result)))
     terms = range(len(result.terms))
     titles = [term.name if len(terms) > 1 else "" for term in result.terms]
     overviews = [Section(titles[term], _overview(result, term)) for term in terms]

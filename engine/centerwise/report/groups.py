@@ -1,11 +1,9 @@
 """The Risk groups page, and one center's own curves."""
 
-from collections.abc import Sequence
-
 from centerwise.analysis.groups import CenterCurves, RiskGroups
 from centerwise.figures.groups import center_curves_figure, survival_figure
 from centerwise.formatting import counted, decimal, p_value, percent, ratio, ratio_range
-from centerwise.report.blocks import Answer, Block, Chart, Note, Number, Section, Stat, Table, Tone
+from centerwise.report.blocks import Answer, Block, Chart, Number, Section, Stat, Table, Tone
 from centerwise.report.wording import cautions, hazard_ratio, median_text, time_text
 from centerwise.values import Estimate
 
@@ -105,7 +103,7 @@ def _groups_table(result: RiskGroups) -> Table:
     )
 
 
-def groups_sections(result: RiskGroups, extra_notes: Sequence[Note] = ()) -> tuple[Section, ...]:
+def groups_sections(result: RiskGroups) -> tuple[Section, ...]:
     """The answer, the curves and the table."""
     curves = Chart(
         "curves",
@@ -114,7 +112,7 @@ def groups_sections(result: RiskGroups, extra_notes: Sequence[Note] = ()) -> tup
         survival_figure(result),
         wide=True,
     )
-    blocks: tuple[Block, ...] = (_answer(result), *cautions(result.wording), *extra_notes, curves)
+    blocks: tuple[Block, ...] = (_answer(result), *cautions(result.wording), curves)
     return (Section("", (*blocks, _groups_table(result))),)
 
 

@@ -1,6 +1,6 @@
 """A scan of cutpoints in words, figures and tables."""
 
-from centerwise.analysis.scan import Candidate, Correction, Scan
+from centerwise.analysis.scan import Candidate, Scan
 from centerwise.figures.scan import ratio_figure, statistic_figure, wins_figure
 from centerwise.formatting import (
     NOT_AVAILABLE,
@@ -14,31 +14,8 @@ from centerwise.formatting import (
     ratio_range,
 )
 from centerwise.report.blocks import Answer, Chart, Note, Number, Section, Stat, Table, Tone
-from centerwise.report.wording import hazard_ratio
+from centerwise.report.wording import hazard_ratio, model_text, p_text
 from centerwise.values import Estimate
-
-
-def _p(p: float) -> str:
-    return f"p {p_value(p).replace('<', '< ')}" if p < 0.001 else f"p = {p_value(p)}"
-
-
-def _model(correction: Correction) -> str:
-    ways = ["within centers"] * correction.within_centers + ["adjusted for covariates"] * correction.adjusted
-    return " and ".join(ways) or "unadjusted"
-
-
-def correction_note(correction: Correction) -> Note:
-    """What to say wherever a data-driven cutpoint is reported."""
-    cut = plain(correction.cutpoint)
-    return Note(
-        f"The cutpoint {cut} is data-driven: it was chosen after seeing these patients' outcomes, which "
-        f"flatters it. Allowing for a search over {counted(correction.candidates, 'cutpoint')}, "
-        f"{_p(correction.corrected_p)} (maximally selected log-rank test), and the hazard ratio of ≥ {cut} "
-        f"vs < {cut} ({_model(correction)}) is {ratio(correction.corrected_hazard_ratio)} by bootstrap "
-        f"correction, against an apparent {ratio(correction.hazard_ratio.value)}. Other p-values and "
-        "intervals for this cutpoint make no such allowance.",
-        "caution",
-    )
 
 
 def _travel(scan: Scan, best: Candidate) -> tuple[str, Tone]:
@@ -85,7 +62,7 @@ def _answer(scan: Scan) -> Answer:
     else:
         headline, tone = f"No cutpoint on “{index}” does better than a search could do by chance.", "caution"
         details = [
-            f"The best is {cut}, with {_p(best.p)} taken alone. But among {tried} of a useless index, one "
+            f"The best is {cut}, with {p_text(best.p)} taken alone. But among {tried} of a useless index, one "
             f"would look as good in {percent(best.corrected_p)} of trials."
         ]
     if best.candidates > 1 and best.corrected_p < 0.05:
@@ -97,7 +74,7 @@ def _answer(scan: Scan) -> Answer:
         Stat(
             f"Corrected {hazard_ratio(scan.wording)}",
             ratio(best.corrected_hazard_ratio),
-            f"apparent {ratio(best.hazard_ratio.value)}, {_model(best)}",
+            f"apparent {ratio(best.hazard_ratio.value)}, {model_text(best)}",
         ),
     ]
     if candidate.new_center:
@@ -131,14 +108,21 @@ def _candidates(scan: Scan) -> Table:
         rows.append(tuple(row))
     if scan.centers > 1:
         columns += ["At an average center", "New center, from", "New center, to"]
-    note = f"The statistic and the Cox hazard ratio are {_model(scan.best)}. No row allows for the search."
+    note = (
+        f"The statistic and the Cox hazard ratio are {model_text(scan.best)}. No row allows for the search."
+    )
     return Table("scan-candidates", "Every candidate", tuple(columns), tuple(rows), note)
 
 
 def _tests(scan: Scan) -> Table:
     best, classic = scan.best, scan.maxstat
     tests = [
-        (f"Corrected for the search, {_model(best)}", best.cutpoint, abs(best.statistic), best.corrected_p),
+        (
+            f"Corrected for the search, {model_text(best)}",
+            best.cutpoint,
+            abs(best.statistic),
+            best.corrected_p,
+        ),
         ("Uncorrected, and so too small", best.cutpoint, abs(best.statistic), best.p),
     ]
     note = ""

@@ -4,11 +4,11 @@ from typing import Literal
 
 from centerwise.analysis.centers import NewCenter, Validation
 from centerwise.data.groups import Term
-from centerwise.formatting import counted, p_value, percent, plain, ratio, ratio_range
+from centerwise.formatting import counted, percent, plain, ratio, ratio_range
 from centerwise.models.frailty import LARGEST_VARIANCE
 from centerwise.posterior.priors import FEWEST_FOR_FLAT
 from centerwise.report.blocks import Answer, Note, Stat, Tone
-from centerwise.report.wording import cautions, hazard_ratio
+from centerwise.report.wording import cautions, hazard_ratio, p_text
 
 Finding = Literal["holds", "on average", "unclear", "reversed"]
 
@@ -118,8 +118,8 @@ def warnings(result: Validation) -> tuple[Note, ...]:
         # In a large trial a trivial drift is significant, so it must also change the ratio by a quarter.
         if term.test.p < 0.01 and term.smooth.max() - term.smooth.min() > 0.22:
             texts.append(
-                f"The hazard ratio for “{term.name}” clearly changes over time (test of proportional hazards, p "
-                f"{'' if term.test.p < 0.001 else '= '}{p_value(term.test.p)}). The ratios here are averages over "
+                f"The hazard ratio for “{term.name}” clearly changes over time (test of proportional hazards, "
+                f"{p_text(term.test.p)}). The ratios here are averages over "
                 "follow-up, and centers that follow patients for longer can differ for that reason alone. Read the "
                 "curves, or censor at the time that matters to you."
             )
