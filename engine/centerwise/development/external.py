@@ -57,7 +57,8 @@ def validate_on(model: Model, cohort: Cohort, sources: Sequence[SourceSpec]) -> 
         notes.append("The times in both files are taken to be in the same unit.")
     time, entry = cohort.time * factor, None if cohort.entry is None else cohort.entry * factor
     strata = model.stratum(frame)
-    end = min(time.max(), *(model.follow_up(stratum) for stratum in np.unique(strata)))
+    # Past the time that a tenth of the patients reach, the observed risks are mostly noise.
+    end = min(float(np.quantile(time, 0.9)), *(model.follow_up(stratum) for stratum in np.unique(strata)))
     horizon = max(
         (each for each in (*model.landmarks, model.horizon) if each <= min(end, model.horizon)), default=0
     )

@@ -25,6 +25,8 @@ def options(predictor: PredictorSpec, column: pd.Series) -> tuple[Numeric, ...] 
             f"“{name}” does not vary among these patients, so it predicts nothing. Leave it out."
         )
     if predictor.form == "categorical" or isinstance(column.dtype, pd.CategoricalDtype):
+        if predictor.form not in ("linear", "categorical"):
+            raise InputError(f"“{name}” holds categories, so it can take no spline, logarithm or power.")
         return (_categorical(predictor, observed),)
     x = observed.to_numpy(dtype=np.float64)
     distinct = np.unique(x)

@@ -66,8 +66,8 @@ class Built:
     frailty: Frailty | None = None
 
     def score(self, pool: Array) -> Array:
-        """The score of each row of a pool."""
-        return self.layout.design(pool) @ self.coefficients[: len(self.layout.names)]
+        """The score of each row of a pool, rounded so that equal patients tie wherever they stand."""
+        return (self.layout.design(pool) @ self.coefficients[: len(self.layout.names)]).round(12)
 
 
 class Procedure:

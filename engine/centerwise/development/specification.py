@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from centerwise.data.specification import CohortSpec
 from centerwise.values import Spec
@@ -12,7 +12,7 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 
 
 class PredictorSpec(Spec):
-    """One candidate predictor. A column of text is categorical whatever its `form`.
+    """One candidate predictor. A column of text is categorical, with the `form` left at "linear".
 
     Attributes
     ----------
@@ -30,6 +30,16 @@ class PredictorSpec(Spec):
     knots: Annotated[int, Field(ge=3, le=7)] | tuple[float, ...] = 4
     reference: str | None = None
     keep: bool = False
+
+    @field_validator("knots", mode="wrap")
+    @classmethod
+    def _count_or_places(cls, value: object, handler: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return handler(value)
+        except ValidationError:
+            raise ValueError(
+                "A spline takes a number of knots from 3 to 7, or a list of the knots."
+            ) from None
 
 
 class ComponentSpec(Spec):

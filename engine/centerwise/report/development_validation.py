@@ -211,7 +211,7 @@ def _external_answer(result: External, when: str) -> Answer:
     if result.expected_c is not None:
         worse = c.interval[1] < result.expected_c
         details.append(
-            f"That is {'less than' if worse else 'no worse than'} the {percent(result.expected_c)} that the bootstrap foretold."
+            f"That is {'clearly less than' if worse else 'not clearly less than'} the {percent(result.expected_c)} that the bootstrap foretold."
         )
         faults += worse
     if slope:

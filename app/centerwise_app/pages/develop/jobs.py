@@ -11,7 +11,7 @@ from centerwise.data.specification import CohortSpec
 from centerwise.development.external import External
 from centerwise.development.results import Development, Plan
 from centerwise.errors import InputError
-from centerwise.progress import Progress
+from centerwise.progress import Progress, Update
 from centerwise_app import ui
 
 SECOND_FILE = "external"
@@ -43,7 +43,12 @@ def developed(study: ui.Study) -> Development | None:
 
 def developed_now(study: ui.Study, progress: Progress) -> Development:
     """The study's model, developed here and now if need be. For use inside another job."""
-    return develop.result(study, patients_of(study), progress)
+    return _within_another(study, patients_of(study), progress)
+
+
+def _within_another(study: ui.Study, request: CohortSpec | None, progress: Progress) -> Development:
+    """A partial model is no partial result of the outer job."""
+    return develop.result(study, request, lambda update: progress(Update(update.fraction, update.message)))
 
 
 def _second_table(study: ui.Study) -> pd.DataFrame:
@@ -61,7 +66,7 @@ def second_file(study: ui.Study, request: None, progress: Progress) -> Outline:
 def external(study: ui.Study, request: CohortSpec | None, progress: Progress) -> External:
     if study.specification.external is None:
         raise InputError("Say which columns of the second file hold the time and the event.")
-    model = develop.result(study, request, progress).model
+    model = _within_another(study, request, progress).model
     return external_validation(model, _second_table(study), study.specification.external)
 
 

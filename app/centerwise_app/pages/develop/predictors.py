@@ -81,15 +81,10 @@ def _shape_of(predictor: PredictorSpec) -> str:
 
 
 def _shape(name: str, column: Offered, shape: str, knots: str) -> Component:
-    """A number with two values has only one shape."""
     options = {REFERENCE + value: f"Categories, against {value}" for value in column.values}
-    if column.numeric:
-        options = {"linear": "Two values"} if len(column.values) == 2 else SHAPES | options
-    options = options or {"linear": "Categories"}
+    options = SHAPES | options if column.numeric else options
     value = shape if shape in options else next(iter(options))
-    select = ui.select(
-        _each("shape", name), name, options, value, searchable=False, disabled=len(options) == 1
-    )
+    select = ui.select(_each("shape", name), name, options, value, searchable=False)
     typing = dmc.TextInput(
         id=_each("knots", name),
         value=knots,
@@ -102,8 +97,13 @@ def _shape(name: str, column: Offered, shape: str, knots: str) -> Component:
 
 
 def _shapes(study: ui.Study, names: Sequence[str], held: dict[str, tuple[str, str]]) -> list[Component]:
+    """A number with two values has only one shape."""
     offered = _offered(study)
-    return [_shape(name, offered[name], *held.get(name, ("linear", ""))) for name in names if name in offered]
+    return [
+        _shape(name, column, *held.get(name, ("linear", "")))
+        for name in names
+        if (column := offered.get(name)) and (len(column.values) != 2 if column.numeric else column.values)
+    ]
 
 
 def layout(study: ui.Study) -> Component:
@@ -140,7 +140,7 @@ def layout(study: ui.Study) -> Component:
                     "Interactions",
                     _pairs(names, spec.interactions),
                     [json.dumps(pair) for pair in spec.interactions],
-                    placeholder="None",
+                    placeholder="Add",
                     limit=100,
                 ),
                 ui.select(_id("log_time"), "Effect changes with log time", names, spec.log_time, **optional),
@@ -159,7 +159,7 @@ def layout(study: ui.Study) -> Component:
                     "Reduce to principal components",
                     [name for name, column in offered.items() if column.numeric],
                     group.columns if group else (),
-                    placeholder="None",
+                    placeholder="Add",
                 ),
                 ui.number(
                     _id("count"), "Components to keep", group.count if group else 1, min=1, allowDecimal=False
@@ -169,7 +169,7 @@ def layout(study: ui.Study) -> Component:
                     "Never dropped",
                     names,
                     [each.column for each in spec.predictors if each.keep],
-                    placeholder="None",
+                    placeholder="Add",
                 ),
             ),
             title="Treatment, interactions, strata, centers and components",

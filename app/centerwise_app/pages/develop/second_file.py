@@ -94,7 +94,7 @@ def _outcome(second: Outline, model: Model, saved: ExternalSpec | None) -> Compo
             "Competing events",
             values,
             held.competing_values if held else (),
-            placeholder="None",
+            placeholder="Add",
         ),
     )
 
