@@ -153,7 +153,7 @@ def test_markup_formulas_and_dots_stay_text(text, tmp_path):
 
 def test_a_mark_that_may_be_thousands_is_never_guessed(text):
     content = "days;event\n1.269;1\n472;0\n"
-    with pytest.raises(cw.InputError, match="decimals or for thousands.*--decimal"):
+    with pytest.raises(cw.InputError, match=r"decimals or for thousands.*--decimal"):
         build_cohort(text(content), cohort_spec(time="days", event="event"))
     assert text(content, decimal=",")["days"].tolist() == [1269, 472]
     assert text(content, decimal=".")["days"].tolist() == [1.269, 472]
@@ -167,7 +167,9 @@ def test_overrides(text, tmp_path):
     assert text("a,b\n2019,2020\n1,2\n", header_row=2).columns.tolist() == ["2019", "2020"]
     path = workbook(tmp_path / "a.xlsx", All=[["a", "b"], [1, 2], [3, 4]], Some=[["a", "b"], [5, 6]])
     assert cw.read(path, sheet="some")["a"].tolist() == [5]
-    with pytest.raises(cw.InputError, match="no sheet “Other”.*“All” and “Some”"):
+    with pytest.raises(cw.InputError, match=r"“All” and “Some” have the same columns.*--sheet"):
+        cw.read(path)
+    with pytest.raises(cw.InputError, match=r"no sheet “Other”.*“All” and “Some”"):
         cw.read(path, sheet="Other")
 
 

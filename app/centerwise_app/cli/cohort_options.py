@@ -72,7 +72,7 @@ _ROWS = _panel(
     ("categorical", _SEVERAL, "--categorical", "A,B", "Columns whose numbers are categories."),
     ("numeric", _SEVERAL, "--numeric", "A,B", "Columns with value labels to read as their numbers."),
     ("patient", _ONE, "--patient", "COLUMN", "The patient id, which must not repeat."),
-    ("allow_repeated_ids", bool, "--allow-repeated-ids", None, "Rows that share an id are different patients."),
+    ("allow_repeated_ids", bool, "--allow-repeated-ids", None, "Rows with one id are different patients."),
     ("drop_negative_times", bool, "--drop-negative-times", None, "Leave out rows with a negative time."),
 )
 _READING = _panel(

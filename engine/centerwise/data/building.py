@@ -44,7 +44,7 @@ def build_cohort(
     times = follow_up(columns, outcome, rows)
     center = None if spec.center is None else source.grouping(spec.center)
     strata = None if spec.strata is None else source.grouping(spec.strata)
-    index = spec.index and source.index(spec.index)
+    index = source.index(spec.index) if spec.index else None
     needed = {name: source.predictor(name) for name in (*spec.covariates, *required)}
     asked = needed | {name: source.predictor(name) for name in optional if name not in needed}
 
@@ -72,13 +72,13 @@ def build_cohort(
             "so there is nothing to analyze. Check the event values, the filters and the horizon."
         )
 
-    centers = center and _centers(center.take(kept))
+    centers = _centers(center.take(kept)) if center else None
     check_one_row_each(columns, spec, rows[kept], centers)
     for name in spec.covariates:
         _check_levels(asked[name], MAX_LEVELS, "a covariate")
     if strata is not None:
         _check_levels(strata, MAX_CENTERS, "strata")
-    cohort_index = spec.index and index and _index(index.take(kept), spec.index)
+    cohort_index = _index(index.take(kept), spec.index) if spec.index and index else None
     direction = cohort_index and direction_note(cohort_index, time[kept], status == EVENT)
     return Cohort(
         time=time[kept],
@@ -86,7 +86,7 @@ def build_cohort(
         entry=None if entry is None else entry[kept],
         center=centers,
         index=cohort_index,
-        strata=strata and strata.take(kept).factor(),
+        strata=strata.take(kept).factor() if strata else None,
         covariates=tuple(dict.fromkeys(spec.covariates)),
         columns=_frame({name: variable.take(kept) for name, variable in asked.items()}, len(kept)),
         rows=rows[kept],
@@ -160,7 +160,7 @@ class _Source:
         """What the reader, the recodes and the joining of spellings did to the columns in use."""
         notes = list(self.columns.table.attrs.get(READING_NOTES, ()))
         for name in dict.fromkeys(map(self.columns.resolve, (*self.spec.columns, *asked))):
-            if name != self.spec.patient and self.columns[name].respelled:
+            if self.columns.was_respelled(name):
                 notes.append(
                     f"In column {quoted(name)}, values that differ only by case or spaces were joined."
                 )
@@ -195,6 +195,9 @@ class _Source:
         for role, name in roles.items():
             if name is not None and (first := taken.setdefault(self.columns.resolve(name), role)) != role:
                 raise DataProblem(f"Column {quoted(name)} cannot be both the {first} and the {role}.")
+        for name in self.spec.covariates:
+            if (first := taken.get(self.columns.resolve(name), "")) in ("time", "event"):
+                raise DataProblem(f"Column {quoted(name)} cannot be both the {first} and a covariate.")
         for name in (*self.spec.categorical, *self.spec.numeric):
             self.columns.resolve(name)
 
@@ -206,7 +209,7 @@ class _Source:
         name = next((name for name in self.columns.names if name.upper() == "PARAMCD"), None)
         if name is not None and len(counts := self.columns[name].take(self.rows).tally()) > 1:
             raise DataProblem(
-                f"The table holds several endpoints: {name} is {with_counts(counts, counts.values())}. Choose one.",
+                f"Choose one of several endpoints: {name} is {with_counts(counts, counts.values())}.",
                 f"Set {option('parameter')}.",
                 [Remedy(label, {"parameter": label}) for label in list(counts)[:12]],
             )
@@ -241,7 +244,7 @@ def _centers(center: Variable) -> Factor:
 def _check_levels(variable: Variable, limit: int, role: str) -> None:
     if (variable.levels is not None or role == "strata") and (levels := variable.distinct()) > limit:
         raise DataProblem(
-            f"Column {quoted(variable.name)} has {levels:,} categories, and the limit for {role} is {limit:,}."
+            f"Column {quoted(variable.name)} has {levels:,} categories. The limit for {role} is {limit:,}."
         )
 
 

@@ -22,6 +22,8 @@ PATIENT_ID = re.compile(
     re.IGNORECASE,
 )
 
+NOT_FLIPPED = "Nothing was flipped: check the direction of the index and the event coding."
+
 _HIGH_CODES = frozenset(
     {9, 99.9, 999.9, 99.99, 999.99}
     | {int(digit * width) for digit in "789" for width in range(2, 9)}
@@ -42,7 +44,9 @@ def likely_missing_codes(values: NDArray[np.float64]) -> list[float]:
         return []
     low, high = real[0], real[-1]
     span = high - low
-    above = [code for code in distinct[distinct > high] if code - high >= span * (2 if code == 9 else 1)]
+    above = [
+        code for code in distinct[distinct > 1.3 * high] if code - high >= span * (2 if code == 9 else 1)
+    ]
     below = [code for code in distinct[distinct < low] if low - code >= max(3, 0 if low >= 0 else span)]
     return [float(code) for code in below + above]
 
@@ -88,7 +92,7 @@ def check_centers(variable: Variable) -> None:
         raise DataProblem(f"{has}, so it looks like a patient id. Choose the column that names the center.")
     if centers > MAX_CENTERS:
         raise DataProblem(
-            f"{has}, and the limit is {MAX_CENTERS:,} centers. Choose a column that groups them, such as a region."
+            f"{has}, and the limit is {MAX_CENTERS:,} centers. Choose a column that groups them."
         )
 
 
@@ -114,7 +118,8 @@ def check_one_row_each(
             f"{counted(len(np.unique(keys[repeats])), 'patient')} in column {quoted(ids.name)} "
             f"fill {counted(int(repeats.sum()), 'row')}, such as rows {listed(map(str, first[:9]), 9)}. "
             "The analysis needs one row for each patient, so filter to one visit or endpoint.",
-            f"Use {option('where')} for that. If these are different patients, set {option('allow-repeated-ids')}.",
+            f"Use {option('where')} for that. "
+            f"If these are different patients, set {option('allow-repeated-ids')}.",
             [Remedy("These are different patients", {"allow_repeated_ids": True})],
         )
 
@@ -134,5 +139,5 @@ def direction_note(index: Index, time: NDArray[np.float64], event: NDArray[np.bo
     declared, seen = ("worse", "fewer") if index.higher_is_worse else ("better", "more")
     return (
         f"A higher {quoted(index.name)} is declared to be {declared}, but here it goes with {seen} events. "
-        "Nothing was flipped: check the direction of the index and the event coding."
+        + NOT_FLIPPED
     )

@@ -60,6 +60,11 @@ class Columns:
         """The recodes of one column."""
         return [recode for own, recode in self._recodes if own == self.resolve(name)]
 
+    def was_respelled(self, name: str) -> bool:
+        """Whether spellings were joined in a column that has been read."""
+        variable = self._read.get(self.resolve(name))
+        return variable is not None and variable.respelled > 0
+
     def __getitem__(self, name: str) -> Variable:
         own = self.resolve(name)
         if own not in self._read:

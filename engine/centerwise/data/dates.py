@@ -12,6 +12,9 @@ from centerwise.data.specification import DateOrder, Recode
 from centerwise.data.text import UNKNOWN_WORDS
 from centerwise.data.variables import Variable
 
+YEARS = (1900, 2200)
+"""Real dates lie between these years. Databases write 1900-01-01 or 9999-12-31 for "no date"."""
+
 _CLOCK = re.compile(r"[T :](\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([AaPp][Mm])?(?:Z| ?UTC|[-+]\d\d:?\d\d)?$")
 _NAMED_MONTH = [f"{form} {year}" for year in ("%Y", "%y") for form in ("%d %b", "%d %B", "%b %d", "%B %d")]
 _SETTLED_FORMS = ("%Y %m %d", *_NAMED_MONTH)
@@ -35,7 +38,11 @@ def read_dates(
     """
     variables = [variable.as_levels() for variable in variables]
     used = [np.flatnonzero(variable.counts()) for variable in variables]
-    texts = [(variable.levels or ())[p] for variable, part in zip(variables, used, strict=True) for p in part]
+    texts = [
+        (variable.levels or ())[p]
+        for variable, part in zip(variables, used, strict=True)
+        for p in part.tolist()
+    ]
     owners = np.repeat(np.arange(len(variables)), [len(part) for part in used])
     settled, readings = _readings(texts)
     is_blank = np.array([text.casefold() in UNKNOWN_WORDS for text in texts], dtype=bool)
@@ -84,8 +91,8 @@ def _days(spaced: pd.Index, forms: Sequence[str], days: NDArray[np.float64]) -> 
     for form in forms:
         if (unread := np.isnan(days)).any():
             dates = pd.to_datetime(spaced[unread], format=form, errors="coerce")
-            # Databases write 1900-01-01 or 9999-12-31 for "no date", and pandas reads "now" as one.
-            is_real = (dates.year > 1900) & (dates.year < 2200) & spaced[unread].str.contains(" ")
+            # pandas reads the word "now" in any format.
+            is_real = (dates.year > YEARS[0]) & (dates.year < YEARS[1]) & spaced[unread].str.contains(" ")
             days[unread] = np.where(is_real, dates.to_numpy("datetime64[D]").astype(np.int64), np.nan)
     return days
 
@@ -104,8 +111,8 @@ def _check_half_converted(
     converted = pd.to_datetime(settled[~np.isnan(settled)], unit="D")
     if len(converted) >= 5 and converted.day.max() <= 12 and depends.any() and not either_way.any():
         raise DataProblem(
-            f"Column {quoted(name)} mixes real dates, all in the first 12 days of a month, with dates left as "
-            "text. A spreadsheet has probably swapped day and month in the real ones. Export the dates again."
+            f"Column {quoted(name)} mixes real dates, all in the first 12 days of a month, with dates left "
+            "as text. A spreadsheet has probably swapped day and month in the real ones. Export them again."
         )
 
 

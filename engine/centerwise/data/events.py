@@ -23,7 +23,8 @@ _HAPPENED = re.compile(
 )
 _DID_NOT = re.compile(r"censored|censor|alive|living|no (event|relapse|recurrence|progression)|event free")
 _NAME_SAYS_CENSORED = re.compile(
-    r"(?<!un)(?<!not )(?<!li)[cz]ens(?!us)|cnsr|alive|living|surviv(ed|or)|^surv(ival)?$|free$|^no |^lost|ltfu"
+    r"(?<!un)(?<!not )(?<!li)[cz]ens(?!us)|cnsr|alive|living|surviv(ed|or)|^surv(ival)?$"
+    r"|free$|^no |^lost|ltfu"
 )
 
 
@@ -81,7 +82,8 @@ def event_status(columns: Columns, outcome: OutcomeSpec) -> tuple[NDArray[np.int
         if is_plain and not _NAME_SAYS_CENSORED.search(" ".join(name_words(variable.name))):
             return is_one.astype(np.int8), True
     coding = propose_coding(columns, outcome.event)
-    has = f"Column {quoted(variable.name)} has {with_counts(coding.counts, coding.counts.values(), MAX_EVENT_VALUES)}."
+    found = with_counts(coding.counts, coding.counts.values(), MAX_EVENT_VALUES)
+    has = f"Column {quoted(variable.name)} has {found}."
     if not outcome.event_values and coding.doubt:
         raise DataProblem(
             f"{has} {coding.doubt}",
@@ -109,9 +111,7 @@ def _tally(variable: Variable) -> dict[str, int]:
     distinct = variable.distinct()
     if not 0 < distinct <= MAX_EVENT_VALUES:
         holds = f"has {distinct:,} different values" if distinct else "is empty"
-        raise DataProblem(
-            f"Column {quoted(variable.name)} {holds}, so it cannot say who had the event. Choose another column."
-        )
+        raise DataProblem(f"Column {quoted(variable.name)} {holds}, so it cannot say who had the event.")
     return variable.tally()
 
 

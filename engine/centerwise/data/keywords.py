@@ -27,7 +27,7 @@ from centerwise.values import Spec
 
 AnySpec = TypeVar("AnySpec", bound=Spec)
 
-_OPERATORS = {"==": "=", **{sign: name for name, sign in SIGNS.items()}, **{name: name for name in SIGNS}}
+_OPERATORS = {"==": "=", **{sign: name for name, sign in SIGNS.items()}}
 _CONDITION = re.compile(r"(.+?)(<=|>=|!=|==|[=<>≤≥≠])(.+)")
 _WEIGHTED = re.compile(r"([-+−0-9.,eE ]+)[*×](.+)")
 _LOG = re.compile(r"(?:log|ln)\((.+)\)")
@@ -106,7 +106,9 @@ def parse_condition(text: str | Condition) -> Condition:
     if not found:
         raise InputError(f'{quoted(str(text))} is no condition. Write one as "age >= 65" or "grade = 2 | 3".')
     values = tuple(value.strip().strip("\"'") for value in found[3].split("|"))
-    return checked(Condition, column=found[1].strip(), operator=_OPERATORS[found[2]], values=values)
+    return checked(
+        Condition, column=found[1].strip(), operator=_OPERATORS.get(found[2], found[2]), values=values
+    )
 
 
 def parse_term(text: str | Points | Coefficient) -> Points | Coefficient:

@@ -22,11 +22,12 @@ Kind = Literal["number", "category", "date", "text", "empty"]
 SAMPLE_ROWS = 3_000
 
 _IDENTIFIERS = {
-    "a name": r"^((first|last|given|family|full|middle|maiden|patient|pt) ?)?name$|surname|initials|^(pre)?nom$"
-    r"|^(vor|nach)name$",
-    "a date of birth": r"\bdob\b|birth ?(date|day|dt)|date (of )?birth|^birth$|^born$|brthdt|geburts|naissance",
-    "a personal number": r"\b(ssn|nhs|bsn|cpr|mrn|passport)\b|social security|medical record|(chart|insurance) n",
-    "contact details": r"address|street|\bzip\b|zipcode|post ?(al)? ?code|phone|\bmobile n|\bfax\b|\be ?mail",
+    "a name": r"^((first|last|given|family|full|middle|maiden|patient|pt) ?)?name$|surname|initials"
+    r"|^(pre)?nom$|^(vor|nach)name$",
+    "a date of birth": r"\bdob\b|birth ?(date|day|dt)|date (of )?birth|brthdt|geburtsdat|date (de )?naiss",
+    "a personal number": r"\b(ssn|bsn|mrn|passport)\b|\b(nhs|cpr|chart|insurance) (no|nr|number)\b"
+    r"|social security|medical record",
+    "contact details": r"address|street|\bzip ?(code)?\b|post ?(al)? ?code|phone|\bfax\b|\be ?mail",
 }
 DIRECT_IDENTIFIERS = frozenset(_IDENTIFIERS)
 """What a column can reveal that points to a person without any key."""
@@ -119,7 +120,7 @@ def names_an_outcome(name: str) -> bool:
 def column_problems(
     table: pd.DataFrame, spec: CohortSpec, profiles: tuple[Profile, ...]
 ) -> list[DataProblem]:
-    """Stray text and likely missing codes in the columns of numbers, which would stop any analysis of them."""
+    """Stray text and likely missing codes in columns of numbers, which would stop any analysis of them."""
     columns = Columns(table, spec.recodes)
     settled = {
         columns.find(name)

@@ -61,8 +61,8 @@ def read_file(
         raise InputError(f"The file {quoted(file.name)} cannot be opened: {error.strerror}.") from None
     if not start:
         raise InputError("The file is empty.")
-    kind = next((kind for kind, signature in _SIGNATURES.items() if re.match(signature, start)), "text")
-    table, reading = _read_as(kind, file, options or ReadOptions())
+    kinds = [kind for kind, signature in _SIGNATURES.items() if re.match(signature, start)]
+    table, reading = _read_as(kinds[0] if kinds else "text", file, options or ReadOptions())
     if table.empty:
         raise InputError("The file has no rows of data.")
     if reading.decimal:

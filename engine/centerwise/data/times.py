@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from centerwise.data.checks import check_missing_codes
 from centerwise.data.columns import Columns
-from centerwise.data.dates import looks_like_dates, read_dates
+from centerwise.data.dates import YEARS, looks_like_dates, read_dates
 from centerwise.data.problems import DataProblem, Remedy, listed, option, quoted
-from centerwise.data.specification import OutcomeSpec, Unit
+from centerwise.data.specification import DateOrder, OutcomeSpec, Unit
 from centerwise.formatting import counted, plain
 
 DAYS_IN: dict[Unit, float] = {"days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
@@ -45,7 +45,7 @@ def follow_up(columns: Columns, outcome: OutcomeSpec, rows: NDArray[np.int64]) -
         result = FollowUp(_duration(columns, outcome.time, rows, unit), entry, unit, [])
     else:
         names = [name for name in (outcome.start, outcome.end, outcome.entry) if name is not None]
-        dates, notes = read_dates([columns[name] for name in names[: 2 + entry_is_date]], outcome.date_order)
+        dates, notes = _days(columns, names[: 2 + entry_is_date], outcome.date_order)
         unit = outcome.unit or "days"
         time, *entered = ((later - dates[0])[rows] / DAYS_IN[unit] for later in dates[1:])
         result = FollowUp(time, entered[0] if entered else entry, unit, notes)
@@ -81,8 +81,23 @@ def tie_rounding_errors(times: NDArray[np.float64]) -> NDArray[np.float64]:
     return tied
 
 
+def _days(
+    columns: Columns, names: list[str], order: DateOrder | None
+) -> tuple[list[NDArray[np.float64]], list[str]]:
+    """As `read_dates`, but without a trip through text where every column is typed as dates."""
+    if all(columns.series(name).dtype.kind == "M" and not columns.recodes(name) for name in names):
+        stamps = [columns.series(name).dt.tz_localize(None) for name in names]
+        if not any(((part.dt.year <= YEARS[0]) | (part.dt.year >= YEARS[1])).any() for part in stamps):
+            days = [
+                (part.to_numpy() - np.datetime64("1970-01-01")) / np.timedelta64(1, "D") for part in stamps
+            ]
+            has_clock = all((part % 1 > 0).any() for part in days)
+            return (days if has_clock else [np.floor(part) for part in days]), []
+    return read_dates([columns[name] for name in names], order)
+
+
 def _holds_dates(columns: Columns, name: str) -> bool:
-    return looks_like_dates((columns[name].levels or ())[:50])
+    return columns.series(name).dtype.kind == "M" or looks_like_dates((columns[name].levels or ())[:50])
 
 
 def _duration(columns: Columns, name: str, rows: NDArray[np.int64], unit: Unit | None) -> NDArray[np.float64]:
@@ -93,6 +108,6 @@ def _duration(columns: Columns, name: str, rows: NDArray[np.int64], unit: Unit |
             f"Set {option('start')} and {option('end')} in place of the time.",
         )
     values = variable.numbers()
-    # A negative code is reported as the negative time that it is.
-    check_missing_codes(replace(variable, values=values, levels=None), among=values > 0)
+    # A time of 9 is too likely to be real, and a negative code is reported as the negative time that it is.
+    check_missing_codes(replace(variable, values=values, levels=None), among=values >= 99)
     return values / DAYS_IN[unit] if unit and columns.series(name).dtype.kind == "m" else values

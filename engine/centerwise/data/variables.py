@@ -16,6 +16,7 @@ from centerwise.data.specification import Recode
 from centerwise.data.text import clean, label_key, label_of, merge_spellings, natural_key
 from centerwise.errors import InputError
 
+_LARGEST = 1e100  # Past any measurement, and safe to square. Stata writes 9e307 for "missing".
 _TRUTH = {"false": 0.0, "true": 1.0}
 
 
@@ -173,7 +174,7 @@ class Variable:
             if stray := self.stray_text():
                 raise self._text_problem(stray, may_be_levels)
             values = np.append(self._level_numbers, np.nan)[self.positions]
-        if (infinite := np.isinf(values)).any():
+        if (infinite := np.abs(values) > _LARGEST).any():
             labels, counts = np.unique(values[infinite].astype(str), return_counts=True)
             raise self._text_problem(dict(zip(labels.tolist(), counts.tolist(), strict=True)), False)
         return values
@@ -184,7 +185,7 @@ class Variable:
             return {}
         counts = self.counts()
         stray = (counts > 0) & np.isnan(self._level_numbers) & ~numerals.says_no_number(self._texts)
-        return {self.levels[position]: int(counts[position]) for position in np.flatnonzero(stray)}
+        return {self.levels[position]: int(counts[position]) for position in np.flatnonzero(stray).tolist()}
 
     @cached_property
     def _texts(self) -> pa.Array:

@@ -50,7 +50,7 @@ def opening_values(study: ui.Study) -> Mapping[str, Any]:
 
 
 def cohort_spec_of(study: ui.Study, values: Mapping[str, Any], meanings: Mapping[str, str]) -> CohortSpec:
-    """The specification that the controls state. Covariates and strata, chosen elsewhere, are kept."""
+    """The specification that the controls state."""
     given = {name: value for name, value in values.items() if value not in (None, "")}
     by_dates = values["time_from"] == "dates"
     needed = {"start": "start date", "end": "end date"} if by_dates else {"time": "time column"}
@@ -65,16 +65,26 @@ def cohort_spec_of(study: ui.Study, values: Mapping[str, Any], meanings: Mapping
         competing_values=[label for label, meaning in meanings.items() if meaning == "Competing"],
         **{name: given[name] for name in names if name in given},
     )
-    saved = study.specification.cohort
-    return checked(
+    spec = checked(
         CohortSpec,
         outcome=outcome,
         index=_index(given),
         filters=[rule.condition() for rule in sent_rules("filter")],
         recodes=recodes_of(values["recodes"]),
         **{name: given[name] for name in _COHORT_FIELDS if name in given},
-        **({"covariates": saved.covariates, "strata": saved.strata} if saved else {}),
     )
+    if (saved := study.specification.cohort) is None:
+        return spec
+    # Covariates and strata are chosen on another page. They stay, unless they have just taken a role here.
+    taken = _roles(spec) - _roles(saved)
+    covariates = tuple(name for name in saved.covariates if name not in taken)
+    return spec.model_copy(
+        update={"covariates": covariates, "strata": None if saved.strata in taken else saved.strata}
+    )
+
+
+def _roles(spec: CohortSpec) -> set[str | None]:
+    return {spec.outcome.time, spec.outcome.event, spec.center, spec.index.column if spec.index else None}
 
 
 def _index(given: Mapping[str, Any]) -> IndexSpec | None:

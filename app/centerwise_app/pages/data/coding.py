@@ -61,7 +61,7 @@ def coding_rows(
             data=[{"value": value, "label": meaning} for meaning, value in values.items()],
             value=values[chosen.get(label, "Event" if label in coding.events else "Censored")],
             size="xs",
-            **{"aria-label": f"Meaning of {label}"},  # type: ignore[arg-type]
+            **{"aria-label": f"Meaning of {label}"},
         )
         cells = [html.Strong(label), html.Span(counted(count, "row"), className="muted"), control]
         rows.append(html.Div(cells, className="data-meaning"))

@@ -69,7 +69,7 @@ def _review(study: ui.Study, marked: list[str], unwanted: list[str], *_: Any) ->
         return no_update
     if study.saving or not study.writable:
         return " ".join(classes), *_onward(study, spec), description
-    return " ".join([*classes, "unconfirmed"]), _invitation(to_delete), None, description
+    return " ".join([*classes, "unconfirmed"]), _invitation(spec, to_delete), None, description
 
 
 def _still_suggested(study: ui.Study, values: Mapping[str, Any]) -> list[str]:
@@ -92,7 +92,8 @@ def _groups_after(study: ui.Study, spec: CohortSpec) -> dict[str, GroupSpec]:
 
     def scales(cohort: CohortSpec) -> tuple[Any, Any]:
         index, outcome = cohort.index, cohort.outcome
-        return index and (index.column, index.terms, index.constant), outcome.time or outcome.unit
+        kind = index and (index.column in cohort.categorical, index.column in cohort.numeric)
+        return index and (index.column, index.terms, index.constant, kind), outcome.time or outcome.unit
 
     before = study.specification.cohort
     if before is None or scales(before) == scales(spec):
@@ -113,8 +114,8 @@ def _obstacle(error: CenterwiseError) -> Any:
     return ui.problem(str(error))
 
 
-def _invitation(to_delete: Sequence[str] | None) -> list[Component]:
-    words: list[Component] = [html.Strong("Check the choices above, then confirm them.")]
+def _invitation(spec: CohortSpec, to_delete: Sequence[str] | None) -> list[Component]:
+    words: list[Component] = [html.Strong(f"Check the choices above, then confirm them. {_lacking(spec)}")]
     if to_delete is not None:
         but = f", without {listed(map(quoted, to_delete), 5)}" if to_delete else ""
         words.append(
@@ -123,9 +124,14 @@ def _invitation(to_delete: Sequence[str] | None) -> list[Component]:
     return words
 
 
+def _lacking(spec: CohortSpec) -> str:
+    lacking = [role for role, chosen in (("center", spec.center), ("index", spec.index)) if chosen is None]
+    return f"No {' and no '.join(lacking)} is chosen yet." if lacking else ""
+
+
 def _onward(study: ui.Study, spec: CohortSpec) -> tuple[Component, Component]:
     slug, title = ("groups", "Risk groups") if spec.index else ("develop", "Develop a model")
-    state = "Saved. Changes are saved as you make them." if study.writable else "Your changes are not saved."
+    state = f"Saved. {_lacking(spec)}" if study.writable else "Changes to a shared study are not saved."
     words = html.P(
         [ui.icon("check" if study.writable else "info"), state], className="data-saved", role="status"
     )
@@ -137,7 +143,7 @@ def _description(study: ui.Study, spec: CohortSpec) -> list[Component]:
     description = describe(cohort, groups)
     left_out = (flow_table(cohort.flow),) if cohort.flow.exclusions else ()
     scores = score_tables(cohort) if spec.index and spec.index.terms else ()
-    parts = [
+    parts: list[Section | Component] = [
         Section("", (cohort_answer(description),)),
         *_other_problems(study, spec),
         Section("", (*scores, *left_out, *center_tables(description))),

@@ -37,8 +37,8 @@ class Rule:
     column: str | None = None
     test: str = "="
     values: Sequence[str] = ()
-    limit: float | str | None = None
-    weight: float | str | None = 1
+    limit: float | None = None
+    weight: float | None = 1
 
     @classmethod
     def of(cls, part: Condition | Points | Coefficient) -> "Rule":
@@ -55,9 +55,7 @@ class Rule:
     def condition(self) -> Condition:
         """The row as a filter."""
         values = (
-            self.values
-            if self.test in ("=", "!=")
-            else [label_of(self.limit)] * (self.limit not in (None, ""))
+            self.values if self.test in ("=", "!=") else [label_of(self.limit)] * (self.limit is not None)
         )
         if not values:
             raise ui.NotReady(f"Choose a value for {quoted(self.column or '')}.")
@@ -65,7 +63,7 @@ class Rule:
 
     def term(self) -> Points | Coefficient:
         """The row as a term of a score."""
-        if self.weight in (None, ""):
+        if self.weight is None:
             raise ui.NotReady(f"Give the points or the coefficient for {quoted(self.column or '')}.")
         if self.test in _PRODUCTS:
             return checked(Coefficient, column=self.column, coefficient=self.weight, log=self.test == "log")
@@ -84,7 +82,7 @@ def sent_rules(kind: Kind) -> list[Rule]:
     rows: dict[int, dict[str, Any]] = {}
     for own, value in sent("data-rule"):
         if own["kind"] == kind:
-            rows.setdefault(own["row"], {})[own["part"]] = value
+            rows.setdefault(own["row"], {})[own["part"]] = None if value == "" else value
     return [Rule(**parts) for parts in rows.values() if parts["column"]]
 
 

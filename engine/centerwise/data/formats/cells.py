@@ -123,6 +123,7 @@ def _numbers(column: pa.Array, mark: Mark | None, points_are_decimal: bool) -> p
 def _dates(column: pa.Array) -> pd.Series | None:
     """Only ISO dates, which have one reading."""
     try:
+        column[:100].cast(pa.timestamp("us"))  # A cast that fails does so slowly, cell by cell.
         return column.cast(pa.timestamp("us")).to_pandas()
     except pa.ArrowInvalid:
         return None

@@ -144,7 +144,7 @@ def _columns(body: memoryview, separator: str, width: int, has_quotes: bool) -> 
 
 def _spilled(row: int) -> InputError:
     return InputError(
-        f"Row {row:,} of the data has more cells than there are column names, so its values may have shifted. "
+        f"Row {row:,} of the data has more cells than there are names, so its values may have shifted. "
         "Put quotes around a value that holds the separator, or add the name that is missing."
     )
 

@@ -53,7 +53,7 @@ def find_header(top: Sequence[Sequence[str]], header_row: int | None) -> int:
 def cut_out_table(
     header: Sequence[str], columns: Sequence[pa.Array], above: int
 ) -> tuple[dict[str, pa.Array], NDArray[np.int64], list[str]]:
-    """The named columns under a header, the rows of them that hold patients, and notes that count the rest."""
+    """The named columns under a header, the rows that hold patients, and notes that count the rest."""
     names = [label_of(name) for name in header] + [""] * (len(columns) - len(header))
     filled = np.zeros(len(columns[0]), dtype=np.int32)
     for column in columns:

@@ -27,7 +27,7 @@ _READERS: dict[Format, Any] = {
 
 
 def read_labelled(path: Path, kind: Format, options: ReadOptions) -> tuple[pd.DataFrame, Reading]:
-    """Read an SPSS, Stata or SAS file. Its declared missing codes are missing, and its value labels levels."""
+    """Read an SPSS, Stata or SAS file. Declared missing codes are missing, and value labels are levels."""
     try:
         _, about = _READERS[kind](path, metadataonly=True, encoding=options.encoding)
         row_bytes = max(1, sum(about.variable_storage_width.values()))

@@ -2,18 +2,27 @@
 
 import re
 import zipfile
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from centerwise.data.formats.cells import trimmed, typed_table
 from centerwise.data.formats.layout import TOP_ROWS, cut_out_table, find_header
 from centerwise.data.formats.options import Reading, ReadOptions
 from centerwise.data.limits import MAX_UNPACKED_BYTES, MAX_WORKBOOK_CELLS, check_shape, check_size
-from centerwise.data.problems import listed, quoted
+from centerwise.data.problems import DataProblem, listed, option, quoted
 from centerwise.data.text import label_of
 from centerwise.errors import InputError
 
@@ -21,7 +30,7 @@ _DIMENSION = re.compile(rb'dimension ref="(?:[A-Z]+\d+:)?([A-Z]{1,3})(\d+)"')
 
 
 def read_workbook(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, Reading]:
-    """Read the chosen sheet, or else the one with most cells."""
+    """Read the chosen sheet, or else the visible one with most cells."""
     try:
         if zipfile.is_zipfile(path):
             _check_packed_size(path)
@@ -36,10 +45,7 @@ def read_workbook(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, Readi
         raise InputError("The workbook has a password. Save a copy without one.") from None
     except (CalamineError, zipfile.BadZipFile):
         raise InputError("The file is damaged, or is an archive or document and no Excel workbook.") from None
-    top = [
-        ["" if cell is None else label_of(cell) for cell in row]
-        for row in rows[: TOP_ROWS + (options.header_row or 0)]
-    ]
+    top = _texts(rows[: TOP_ROWS + (options.header_row or 0)])
     position = find_header(top, options.header_row)
     columns = [_column([row[place] for row in rows[position + 1 :]]) for place in range(len(top[position]))]
     named, _, notes = cut_out_table(top[position], columns, above=sum(map(any, top[:position])))
@@ -79,8 +85,26 @@ def _choose(book: CalamineWorkbook, sheets: tuple[str, ...], wanted: str | None)
         raise InputError(
             f"The workbook has no sheet {quoted(wanted or '')}. It has {listed(map(quoted, sheets), 20)}."
         )
-    loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-    return max(loaded, key=lambda sheet: sheet.height * sheet.width)
+    shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    largest, headers = None, {}
+    for name in [name for name in names if name in shown] or names:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        with suppress(InputError):
+            top = _texts(sheet.to_python(nrows=TOP_ROWS, empty_as_none=True))
+            headers[name] = {cell.casefold() for cell in top[find_header(top, None)] if cell}
+        if largest is None or sheet.height * sheet.width > largest.height * largest.width:
+            largest = sheet
+    assert largest is not None
+    if len(alike := [name for name, header in headers.items() if header == headers.get(largest.name)]) > 1:
+        raise DataProblem(
+            f"The sheets {listed(map(quoted, alike), 20)} have the same columns. Say which one to read.",
+            f"Set {option('sheet')}.",
+        )
+    return largest
+
+
+def _texts(rows: Sequence[Sequence[object]]) -> list[list[str]]:
+    return [["" if cell is None else label_of(cell) for cell in row] for row in rows]
 
 
 def _column(cells: list[object]) -> pa.Array:
