@@ -87,6 +87,9 @@ def test_direction_order_of_rows_and_units_change_nothing(table):
     assert second.centers.concordance.pooled.prediction == approx(first.centers.concordance.pooled.prediction)
     assert second.centers.slope.pooled.prediction == approx(first.centers.slope.pooled.prediction)
     assert "wrong way round" in blocks(assess(turned))[0].headline
+    rival = table.eval("other = -adverse_characteristics")
+    assert "“other” runs the wrong way round" in words(assess(rival, compare="other"))
+    assert assess(rival, compare="other", compare_higher_is_worse=False).contrasts[0].difference.value == 0
 
 
 def test_a_categorical_index_is_ranked_in_the_order_of_its_groups(table):

@@ -61,6 +61,8 @@ def answer(result: Assessment, name: str, rival: str, when: str) -> Answer:
             f"C{' within centers' if result.within else ''} is "
             f"{decimal(difference.value, 3)} ({_ci(difference.interval, 3)})."
         )
+        if paired[-1].second.interval[1] < 0.5:
+            details[-1] += f" But {rival} runs the wrong way round: check whether higher means worse in it."
     return Answer(headline, tuple(details), tuple(stats), tone)
 
 
