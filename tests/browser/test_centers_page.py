@@ -3,6 +3,7 @@
 import math
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 import centerwise as cw
@@ -88,8 +89,13 @@ def test_a_small_real_trial_from_upload_to_figures(dashboard, page):
     dashboard.go("Across centers")
     expect_figures(page)
     page.get_by_role("button", name="Estimates and moments").click()
+    page.locator("[data-table=variances]").wait_for()
     expected = reference("multicentre_bladder0_tustat")["beta_integrated"]["efron"]
-    expect(page.locator("[data-table=variances]")).to_contain_text(f"{expected['var_index']:.4f}")
+    shown = [
+        float(row.locator("td").nth(1).inner_text())
+        for row in page.locator("[data-table=variances] tbody tr").all()
+    ]
+    assert shown == pytest.approx([expected["var_centre"], expected["var_index"]], abs=1e-3)
 
 
 def test_a_large_real_trial_with_a_categorical_index(dashboard, page):
