@@ -71,6 +71,13 @@ def test_published_rates_stand_beside_this_cohorts(table):
     assert "too high and too extreme" in blocks(result)[0].headline
 
 
+def test_a_bent_calibration_curve_is_not_hidden_by_a_good_slope_and_level():
+    model = {"horizon": 1826, "baseline_survival": 0.6, "coefficient": 0.06}
+    result = cw.assess(cw.example("gbsg"), time="rfstime", event="status", index="nodes", **model)
+    assert [result.slope.value, result.calibration.ratio.value] == approx([1, 1], abs=0.05)
+    assert "off for some patients" in blocks(result)[0].headline
+
+
 def test_without_expected_risks_it_says_what_cannot_be_assessed(table):
     nothing, slope_only = assess(table), assess(table, coefficient=0.25)
     assert nothing.calibration is None and "nor can the calibration slope" in words(nothing)

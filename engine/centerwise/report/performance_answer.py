@@ -10,6 +10,9 @@ from centerwise.values import Interval
 CLOSE = (0.8, 1.25)
 """A ratio or slope within these is called close to 1."""
 
+LARGE_GAP = 0.05
+"""Of the mean gap between predicted risks and the calibration curve, which a slope of 1 can hide."""
+
 FEW_FOLLOWED, FEW_EVENTS = 20, 100
 _WORST_FIRST: tuple[Tone, ...] = ("bad", "caution", "neutral", "good")
 
@@ -106,6 +109,13 @@ def _risks(result: Assessment, calibration: Calibration, ratios: Pooled | None) 
                 faults.append(words[measure.value > 1])
     if faults:
         return f"The predicted risks are {' and '.join(faults)} for these patients.", "caution"
+    curve = calibration.curve
+    if (
+        curve
+        and curve.mean_error > LARGE_GAP
+        and ((curve.low > curve.predicted) | (curve.high < curve.predicted)).any()
+    ):
+        return "The predicted risks are off for some patients: see the calibration curve.", "caution"
     overall = "are close overall" if settled else "show no clear large error overall"
     new = ratios.prediction if ratios and ratios.p < 0.05 else None
     if new and (new[0] < CLOSE[0] or new[1] > CLOSE[1]):
