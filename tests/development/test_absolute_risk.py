@@ -203,7 +203,6 @@ def test_patients_may_be_written_as_people_write_them():
         ({}, {"center": "A"}, "no center frailty"),
         ({"age": [50, None]}, {}, "“age” is missing for 1 patient"),
         ({"age": "old"}, {}, "should hold numbers"),
-        ({"age": 1e200}, {}, "“age” is too extreme"),
         ({"bili": 0}, {}, "“bili” must be above 0"),
         ({"sex": "x"}, {}, "no level “x” of “sex”"),
     ],
@@ -211,6 +210,13 @@ def test_patients_may_be_written_as_people_write_them():
 def test_what_the_model_cannot_answer_is_refused(changes, options, message):
     with pytest.raises(InputError, match=message):
         example_model("strata").risk(PATIENTS.assign(**changes), **options)
+
+
+def test_a_value_that_overflows_a_power_is_refused():
+    model = example_model("terms")
+    patient = {each.name: each.value(each.typical) for each in model.inputs} | {"bili": 1e-200}
+    with pytest.raises(InputError, match="“bili” is too extreme"):
+        model.score(pd.DataFrame([patient]))
 
 
 def test_an_unknown_center_is_not_taken_for_a_new_one():

@@ -204,6 +204,7 @@ def test_the_score_becomes_the_index_until_another_is_chosen():
     "time, unit, words",
     [
         (1826, "days", "5 years"),
+        (1825, "days", "5 years"),
         (365, "days", "1 year"),
         (183, "days", "6 months"),
         (30, "days", "30 days"),

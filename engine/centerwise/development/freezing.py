@@ -1,6 +1,6 @@
 """From a fit that holds its patients to a model that holds none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -38,14 +38,18 @@ def freeze(
     grid = grid_times(end, cohort.unit, fitted.horizon)
     if (cohort.time == end).sum() >= FEWEST_AT_RISK and end not in grid:
         grid = np.append(grid, end)  # follow-up closed on a date that is no one patient's
-    landmarks = np.union1d(round_times(end, cohort.unit, 15), grid[grid == fitted.horizon])
+    landmarks = round_times(end, cohort.unit, 15)
+    if fitted.horizon <= end:
+        landmarks = np.union1d(
+            landmarks[~np.isclose(landmarks, fitted.horizon, rtol=0.002)], [fitted.horizon]
+        )
 
     coefficients = fitted.estimates.coefficients * fitted.shrinkage
-    steps = [_event_steps(fitted, completed, coefficients) for completed in fitted.completed]
+    steps = (_event_steps(fitted, completed, coefficients) for completed in fitted.completed)
     log_time = fitted.log_time.at(fitted.times) if fitted.log_time else np.zeros(len(fitted.times))
     baselines = _baselines(fitted.sets, fitted.times, steps, log_time, grid, ends)
-    design = np.mean([completed.design for completed in fitted.completed], axis=0)
-    edges, counts = histogram(design @ coefficients[: design.shape[1]])
+    fixed = coefficients[: len(fitted.terms.names)]
+    edges, counts = histogram(np.mean([completed.design @ fixed for completed in fitted.completed], axis=0))
     return Model(
         outcome=outcome,
         unit=cohort.unit,
@@ -101,11 +105,15 @@ def _steps(sets: RiskSets, design: Array, predictor: Array) -> Steps:
 
 
 def _baselines(
-    sets: RiskSets, times: Array, steps: Sequence[Steps], log_time: Array, grid: Array, ends: Array
+    sets: RiskSets, times: Array, steps: Iterable[Steps], log_time: Array, grid: Array, ends: Array
 ) -> tuple[Baseline, ...]:
     """Each stratum's steps, averaged over the imputations and summed between the times of the grid."""
-    hazards = np.array([each[0] for each in steps])
-    hazard, gradient, variance = (np.mean(part, axis=0) for part in zip(*steps, strict=True))
+    each_hazard, gradient, variance = [], np.zeros(()), np.zeros(())
+    for step, own_gradient, own_variance in steps:
+        each_hazard.append(step)
+        gradient, variance = gradient + own_gradient, variance + own_variance
+    hazards, m = np.array(each_hazard), len(each_hazard)
+    hazard, gradient, variance = hazards.mean(axis=0), gradient / m, variance / m
     baselines = []
     for slots, end in zip(np.split(np.arange(len(times)), np.flatnonzero(sets.opens)[1:]), ends, strict=True):
         events = np.cumsum(sets.deaths[slots]).astype(np.int64)
@@ -117,7 +125,7 @@ def _baselines(
 
         gained = summed(hazard)
         # Rubin's rules: the variance between imputations is that of the running total, shared out.
-        between = np.cumsum(summed(hazards.T), axis=0).var(axis=1) * (len(steps) + 1) / max(len(steps) - 1, 1)
+        between = np.cumsum(summed(hazards.T), axis=0).var(axis=1) * (m + 1) / max(m - 1, 1)
         baselines.append(
             Baseline(
                 hazard=gained,
@@ -141,7 +149,7 @@ def _competing(fitted: Fitted, grid: Array, ends: Array) -> Cause:
     )
     designs = [completed.design for completed in fitted.completed]
     pooled = rubin(*zip(*(_competing_fit(sets, design) for design in designs), strict=True))
-    steps = [_steps(sets, design, design @ pooled.coefficients) for design in designs]
+    steps = (_steps(sets, design, design @ pooled.coefficients) for design in designs)
     baselines = _baselines(sets, times, steps, np.zeros(len(times)), grid, ends)
     return Cause(coefficients=pooled.coefficients, covariance=pooled.covariance, baselines=baselines)
 

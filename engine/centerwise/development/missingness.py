@@ -14,7 +14,7 @@ from centerwise.values import Result
 
 MOST_PATTERNS_SHOWN = 12
 MOST_PATTERNS_TESTED = 2000
-MOST_COLUMNS_TESTED = 80
+MOST_WORK = 2e7  # patterns times columns cubed, the cost of each step of EM
 
 
 class Gap(Result):
@@ -97,12 +97,12 @@ def little_test(values: Array) -> ChiSquareTest | None:
     """
     frame = pd.DataFrame(values)
     frame = frame.loc[:, frame.nunique() > 1].dropna(how="all")
-    if not 1 < frame.shape[1] <= MOST_COLUMNS_TESTED:
+    if frame.shape[1] < 2:
         return None
     scaled = ((frame - frame.mean()) / frame.std()).to_numpy()
     seen, kind = np.unique(~np.isnan(scaled), axis=0, return_inverse=True)
     df = int(seen.sum()) - scaled.shape[1]
-    if df < 1:
+    if df < 1 or len(seen) * scaled.shape[1] ** 3 > MOST_WORK:
         return None
     # A leading column of ones makes one matrix a pattern hold its count, sums and products.
     padded = np.column_stack((np.ones(len(scaled)), np.nan_to_num(scaled)))[np.argsort(kind)]
@@ -128,7 +128,7 @@ def _fit_normal(moments: Array, seen: NDArray[np.bool_]) -> tuple[Array, Array] 
     patterns, p = seen.shape
     sizes = moments[:, 0, 0]
     mean, covariance = np.zeros(p), np.eye(p)
-    for _ in range(500):
+    for _ in range(300):
         # Each pattern's expected full row is a linear map of its padded row.
         slopes = covariance @ _observed_precisions(covariance, seen)
         maps = np.concatenate(((mean - slopes @ mean).reshape(patterns, p, 1), slopes), axis=2)
@@ -139,6 +139,6 @@ def _fit_normal(moments: Array, seen: NDArray[np.bool_]) -> tuple[Array, Array] 
         covariance = (products + products.T) / (2 * sizes.sum()) - np.outer(mean, mean)
         if np.linalg.eigvalsh(covariance)[0] < 1e-7:
             return None
-        if np.abs(covariance - previous).max() < 1e-7:
+        if np.abs(covariance - previous).max() < 1e-6:
             return mean, covariance
     return None

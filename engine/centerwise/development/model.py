@@ -320,7 +320,7 @@ class Model(Result):
             model = cls.model_validate(content)
             model_file.seal(content)  # refuses NaN and infinity
             model.design(pd.DataFrame([{each.name: each.typical for each in model.predictors}]))
-        except (ValidationError, ValueError, TypeError, LookupError, InputError):
+        except (ValidationError, ValueError, TypeError, LookupError, ArithmeticError, InputError):
             raise model_file.damaged("its parts do not fit together") from None
         return model
 

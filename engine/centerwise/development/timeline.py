@@ -62,7 +62,9 @@ def time_words(time: float, unit: str | None) -> str:
         return f"time {plain(time)}"
     months = time / YEAR[unit] * 12
     whole = round(months)
-    if whole >= 1 and abs(months - whole) * YEAR[unit] / 12 <= (0.51 if unit == "days" else 1e-6):
+    # In days, a month is rounded to the day, and a year is counted as 365 days as often as 365.25.
+    slack = max(0.51, time / 1400) if unit == "days" else 1e-6
+    if whole >= 1 and abs(months - whole) * YEAR[unit] / 12 <= slack:
         if whole % 12 == 0:
             time, unit = whole // 12, "years"
         elif time != 30:

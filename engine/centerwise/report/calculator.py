@@ -113,6 +113,8 @@ def _answer(model: Model, result: Outlook) -> Answer:
         if result.assumed
         else "This patient’s"
     )
+    coded = " = " in model.outcome or model.outcome.casefold() in ("status", "event")
+    event = f"the event ({model.outcome})" if coded else model.outcome
     details = []
     if result.assumed:
         typical = ", ".join(f"{each.name} {each.typical}" for each in result.assumed)
@@ -127,7 +129,7 @@ def _answer(model: Model, result: Outlook) -> Answer:
     if model.competing:
         details.append("The risk allows for competing events, after which this one can no longer happen.")
     return Answer(
-        f"{who} risk of {model.outcome} by {when} is {_risk(risk.value)}{arm}.",
+        f"{who} risk of {event} by {when} is {_risk(risk.value)}{arm}.",
         tuple(details),
         (
             Stat(f"Risk by {when}", _risk(risk.value), f"95% interval {_interval(risk)}"),
