@@ -57,7 +57,9 @@ class Layout:
 
     def active(self, kept: frozenset[int]) -> Mask:
         """The design's columns that belong to the kept terms."""
-        return np.array([term in kept for term in range(len(self.df))]).repeat(np.diff(self.edges))
+        return np.array([term in kept for term in range(len(self.df))]).repeat(
+            self.edges[1:] - self.edges[:-1]
+        )
 
 
 class Candidates:

@@ -103,7 +103,8 @@ def curves(fitted: Fitted, inference: Inference) -> tuple[EffectCurve, ...]:
     if clock := fitted.log_time:
         term, span = next(each for each in spans if each[0].label == clock.label)
         events = np.maximum(fitted.cohort.time[fitted.cohort.event], clock.floor)
-        x, labels, lines = np.linspace(*np.quantile(events, (0.02, 0.98)), POINTS), [], []
+        low, high = np.quantile(events, (0.02, 0.98))
+        x, labels, lines = np.linspace(low, high, POINTS), [], []
         for between, difference in _differences(term, observed)[:6]:
             weights = np.zeros((POINTS, size))
             weights[:, span] = difference

@@ -63,7 +63,7 @@ def _pass(sets: RiskSets, g: Array, design: Array, positions: Sequence[int], coe
     denominator, steps, _ = cox.sweep(alone, split)
     loglik = (sets.weight * sets.event) @ (score + slopes * g[sets.exit]) - denominator
     at_risk, dying = (np.hstack((each, g[:, None] * each[:, timed])) for each in sums[:, :, 1:])
-    return _Pass(loglik, risks, weights, steps[1::2], at_risk, dying)
+    return _Pass(float(loglik), risks, weights, steps[1::2], at_risk, dying)
 
 
 def hazard_steps(
@@ -117,6 +117,6 @@ def fit_log_time(
             raise fit_error(cox.INFINITE if step.any() else cox.COLLINEAR, label)
         step = cox.solve(factor, score)
         if score @ step < 1e-12 and np.abs(timed @ step[len(names) :]).max() < 1e-3:
-            return Estimates(beta + step, np.linalg.inv(information), best)
+            return Estimates(beta + step, np.linalg.inv(information).astype(np.float64), best)
         beta = beta + step
     raise fit_error(cox.INFINITE, label)

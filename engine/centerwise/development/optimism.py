@@ -296,5 +296,5 @@ def _slope(sample: Sample, score: Array, null: float) -> tuple[float, float]:
     if variance < 1e-12:
         return np.nan, null
     guess = Quadratic(np.ones(1), np.zeros(1), np.array([[variance * sample.sets.deaths.sum()]]), np.nan)
-    fit = Refitter(sample.sets, score.reshape(-1, 1), ("the score",), 0.005).fit(_ONE, guess, fresh=False)
+    fit = Refitter(sample.sets, score.reshape(-1, 1), ("the score",), 0.2).fit(_ONE, guess)
     return fit.beta[0], fit.loglik

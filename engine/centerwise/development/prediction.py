@@ -30,7 +30,7 @@ class Horizon:
             )
         effects = built.frailty.effects[built.sample.center] if built.frailty else 0.0
         tables = [sweep(sets, sets.weight * _relative(score[rows] + effects))[1] for score in scores]
-        return sum(table[self.last, CUMULATIVE] for table in tables) / len(tables)
+        return np.add.reduce([table[self.last, CUMULATIVE] for table in tables]) / len(tables)
 
     def risk(self, built: Built, baseline: Array, pool: Array, score: Array, *, known: bool = False) -> Array:
         """Each row's risk, or NaN where the sample has nobody in its stratum.

@@ -101,9 +101,9 @@ class Procedure:
         sets, counts = self.sets, np.ones(0 if rows is None else len(rows))
         if rows is None:
             rows = (weight > 0).nonzero()[0]
-            counts, center = weight[rows], self.cohort.center and self.cohort.center.codes[rows]
+            counts, center = weight[rows], self.cohort.center.codes[rows] if self.cohort.center else None
         exit_, event = sets.exit[rows], sets.event[rows]
-        deaths = np.bincount(exit_, counts * event, len(sets.deaths))
+        deaths = np.asarray(np.bincount(exit_, counts * event, len(sets.deaths)), dtype=np.float64)
         return Sample(
             RiskSets(sets.entry[rows], exit_, counts, event, deaths, *sets[5:]), rows, weight, center
         )
@@ -148,7 +148,7 @@ class Procedure:
         else:
             fits = self._fit(sample, designs, layout, everything)
             pooled = pool(fits)
-            information = np.linalg.inv(pooled.covariance).copy()
+            information = np.ascontiguousarray(np.linalg.inv(pooled.covariance), dtype=np.float64)
             full = Quadratic(pooled.coefficients, np.zeros(len(information)), information, pooled.loglik)
 
         exact = self.plain and rule.test == "likelihood" and rule.direction != "stepdown"

@@ -11,9 +11,12 @@ from centerwise.kernels.cox import Array, RiskSets
 from centerwise.kernels.refit import Mask, newton, refit
 from centerwise.models.cox import fit_cox
 
-EXACT = 1e-9
+EXACT = 1e-10
 CLOSE = 0.02
 """Enough for a resample. One more Newton step follows, which leaves about 1% of a standard error."""
+
+HEAD_START = 25
+"""How many times sooner a fit may stop when its last step is taken with fresh information."""
 
 NO_OFFSET = np.empty(0)
 
@@ -58,7 +61,8 @@ class Refitter(NamedTuple):
             Naming the column that is collinear or has an infinite coefficient.
         """
         if near is not None:
-            found = refit(self.sets, self.x, self.offset, active, *near[:3], self.tolerance, fresh)
+            tolerance = self.tolerance * HEAD_START if fresh else self.tolerance
+            found = refit(self.sets, self.x, self.offset, active, *near[:3], tolerance, fresh)
             if not math.isnan(found[3]):
                 return Quadratic(*found)
         names = [name for name, used in zip(self.names, active, strict=True) if used]

@@ -42,21 +42,21 @@ def select(
     criteria follows Harrell's fast rule: it goes on while all the dropped terms together are worth dropping.
     """
 
-    def penalty(df: int) -> float:
-        if rule.criterion == "bic":
-            return df * math.log(events)
-        return 2.0 * df + (2 * df * (df + 1) / max(events - df - 1, 0.5) if rule.criterion == "aicc" else 0)
-
     def cost(term: int, statistic: float) -> float:
         """Below zero for a move that helps."""
         sign = -1 if term in kept else 1
-        if rule.criterion == "p":
-            return sign * math.log(max(chdtrc(layout.df[term], max(statistic, 0)), 1e-300) / rule.alpha)
-        return penalty(df + sign * layout.df[term]) - penalty(df) - sign * statistic
+        if criterion == "p":
+            return sign * math.log(max(chdtrc(sizes[term], max(statistic, 0)), 1e-300) / rule.alpha)
+        if criterion == "aicc":
+            df = sum(sizes[j] for j in kept)
+            return _aicc(df + sign * sizes[term], events) - _aicc(df, events) - sign * statistic
+        return sign * (price * sizes[term] - statistic)
 
     def move_to(active: Mask) -> Quadratic:
         return refitter.fit(active, fit, fresh=exact) if refitter else fit.restricted(active)
 
+    criterion, sizes = rule.criterion, layout.df
+    price = math.log(events) if criterion == "bic" else 2.0
     exact = refitter is not None and refitter.tolerance == EXACT
     backward = rule.direction == "backward"
     pooled = backward and refitter is None and rule.criterion != "p"
@@ -64,17 +64,18 @@ def select(
     active, fit = _active(layout, kept, len(full.beta)), full
     if not backward:
         fit = move_to(active)
-    moves, seen, credit = [], {kept}, 0.0
+    moves, seen, credit = list[Move](), {kept}, 0.0
     while True:
-        df = sum(layout.df[term] for term in kept)
         foretold = toggles(*fit[:3], active, layout.edges).tolist()
         possible = _droppable(layout, kept) if rule.direction != "forward" else []
         if not backward:
             possible += [j for j, needs in enumerate(layout.parents) if j not in kept and kept >= set(needs)]
         least, best = credit, None
-        for _, term in sorted((cost(j, foretold[j]), j) for j in possible if kept ^ {j} not in seen):
+        for _, term in sorted((cost(j, foretold[j]), j) for j in possible):
             hope = foretold[term] / DOUBT - 1 if term in kept else foretold[term] * DOUBT + 1
             if not exact and cost(term, hope if refitter else foretold[term]) >= least:
+                continue
+            if kept ^ {term} in seen:
                 continue
             changed = _toggled(layout, active, term)
             trial = move_to(changed)
@@ -106,6 +107,10 @@ def step_down(layout: Layout, full: Quadratic, design: Array, weight: Array, r_s
         regression = regression.restricted(layout.active(kept))
         moves.append(Move(term, False, 1 + 2 * regression.loglik))
     return Selected(kept, full.restricted(_active(layout, kept, len(full.beta))), tuple(moves))
+
+
+def _aicc(df: int, events: float) -> float:
+    return 2 * df + 2 * df * (df + 1) / max(events - df - 1, 0.5)
 
 
 def _droppable(layout: Layout, kept: frozenset[int]) -> list[int]:

@@ -1,6 +1,7 @@
 """A developed model's effects, checks and validation."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -20,10 +21,13 @@ def _bars(below: np.ndarray, above: np.ndarray, color: str) -> dict[str, object]
     return {"type": "data", "symmetric": False, "color": color, "thickness": 1.6, "width": 0} | sides
 
 
-def _rows(labels: Sequence[str], **options: object) -> dict[str, object]:
+def _rows(labels: Sequence[str], **options: Any) -> dict[str, object]:
     """An axis with one labeled row for each label, the first on top."""
     short = [label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…" for label in labels]
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": [theme.text(label) for label in short]}
+    ticks: dict[str, Any] = {
+        "tickvals": list(range(len(labels))),
+        "ticktext": [theme.text(label) for label in short],
+    }
     return theme.axis(range=[len(labels) - 0.4, -0.6], showline=False, fixedrange=True, **ticks, **options)
 
 

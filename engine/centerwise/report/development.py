@@ -22,7 +22,7 @@ MOST_CURVES = 12
 def development_sections(result: Development) -> tuple[Section, ...]:
     """Everything about a developed model but its use at the bedside."""
     plan = result.plan
-    opening = (
+    opening: tuple[Block, ...] = (
         _answer(result),
         *validation_cautions(result),
         *plan_cautions(plan),
@@ -82,13 +82,11 @@ def _answer(result: Development) -> Answer:
         f"{where}, about {percent(kept_share)} of the spread in the score will come true."
     ]
     if result.known_centers:
-        details.append(
-            f"At this study's own centers, whose effects are known, C is {decimal(result.known_centers.c_index.corrected, 3)}."
-        )
+        known = decimal(result.known_centers.c_index.corrected, 3)
+        details.append(f"At this study's own centers, whose effects are known, C is {known}.")
     if spec.shrink:
-        details.append(
-            f"The saved model's coefficients are multiplied by {decimal(result.model.shrinkage, 3)} to make up for that."
-        )
+        factor = decimal(result.model.shrinkage, 3)
+        details.append(f"The saved model's coefficients are multiplied by {factor} to make up for that.")
     elif tone != "good":
         details.append(
             "High risks are too high and low risks too low. Shrink the coefficients before the model is used."
@@ -144,7 +142,7 @@ def _model(result: Development) -> tuple[Block, ...]:
                     fixed(term.test.statistic, 1),
                     term.test.df,
                     p_cell(term.test.p),
-                    p_cell(term.nonlinear and term.nonlinear.p),
+                    p_cell(term.nonlinear.p if term.nonlinear else None),
                 )
                 for term in result.terms
             ),
@@ -153,10 +151,11 @@ def _model(result: Development) -> tuple[Block, ...]:
         )
     )
     if frailty := result.frailty:
+        typical = ratio(math.exp(math.sqrt(frailty.variance)))
         blocks.append(
             Note(
                 f"The {frailty.distribution} center frailty has variance {decimal(frailty.variance, 3)}: a center one "
-                f"standard deviation above the mean has about {ratio(math.exp(math.sqrt(frailty.variance)))} times the hazard."
+                f"standard deviation above the mean has about {typical} times the hazard."
             )
         )
     return tuple(blocks)

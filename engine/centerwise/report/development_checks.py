@@ -63,7 +63,7 @@ def check_sections(result: Development) -> tuple[Section, ...]:
         "The patients with the most say",
         ("Data row", "Coefficient moved most", "By, in standard errors"),
         tuple((str(each.row), each.name, fixed(each.change, 2)) for each in checks.influential),
-        "Rows count from 1, below the header. Check these patients' values for errors; do not drop them for being unusual.",
+        "Rows count from 1, below the header. Check these values for errors, but drop nobody for being unusual.",
     )
     return (
         Section("Do the model's assumptions hold?", tuple(verdicts)),

@@ -17,8 +17,9 @@ def size_answer(plan: Plan) -> Answer:
     """Whether there are enough patients for the candidate parameters."""
     size = plan.size
     enough, candidates = size.patients >= size.needed, counted(size.parameters, "candidate parameter")
+    advice: tuple[str, ...] = ()
     if enough:
-        headline, advice = f"{size.patients:,} patients are enough for {candidates}.", ()
+        headline = f"{size.patients:,} patients are enough for {candidates}."
     else:
         headline = f"{counted(size.patients, 'patient')} {'is' if size.patients == 1 else 'are'} few for {candidates}."
         affordable = max(size.parameters * size.patients // size.for_shrinkage, 1)

@@ -99,7 +99,8 @@ def _optimism_table(optimism: Optimism) -> Table:
         "resample than on the original patients."
     )
     if optimism.frailty_variance and optimism.setting == "new_centers":
-        note += f" The frailty's variance, with the central 95% of the resamples: {decimal_estimate(optimism.frailty_variance, 3)}."
+        variance = decimal_estimate(optimism.frailty_variance, 3)
+        note += f" The frailty's variance, with the central 95% of the resamples: {variance}."
     return Table(
         f"development-optimism-{optimism.setting}",
         title,
@@ -147,7 +148,7 @@ def _tested_table(key: str, title: str, tested: dict[str, Tested], when: str, no
                 _measure(each.c_index, 3),
                 _measure(each.uno, 3),
                 _measure(each.slope, 2),
-                ratio_cell(each.calibration and each.calibration.ratio),
+                ratio_cell(each.calibration.ratio if each.calibration else None),
             )
             for name, each in tested.items()
         ),
@@ -210,9 +211,8 @@ def _external_answer(result: External, when: str) -> Answer:
     details, faults = [], 0
     if result.expected_c is not None:
         worse = c.interval[1] < result.expected_c
-        details.append(
-            f"That is {'clearly less than' if worse else 'not clearly less than'} the {percent(result.expected_c)} that the bootstrap foretold."
-        )
+        verdict = "clearly below" if worse else "not clearly below"
+        details.append(f"That is {verdict} the {percent(result.expected_c)} that the bootstrap foretold.")
         faults += worse
     if slope:
         stats.append(
@@ -233,5 +233,6 @@ def _external_answer(result: External, when: str) -> Answer:
         )
         faults += off
     tone: Tone = "bad" if c.interval[0] <= 0.5 else "caution" if faults or result.cautions else "good"
-    headline = f"In {counted(result.tested.patients, 'other patient')}, the model ranks {percent(c.value)} of pairs correctly."
+    patients = counted(result.tested.patients, "other patient")
+    headline = f"In {patients}, the model ranks {percent(c.value)} of pairs correctly."
     return Answer(headline, tuple(details), tuple(stats), tone)

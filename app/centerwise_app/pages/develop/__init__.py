@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import State, html
+from dash import Input, State, html
 from dash.development.base_component import Component
 
 from centerwise.data.keywords import checked
@@ -16,7 +16,7 @@ from centerwise_app import ui
 from centerwise_app.pages.develop import jobs, predictors, strategy
 from centerwise_app.pages.develop.second_file import SecondFile
 
-INPUTS = [*predictors.INPUTS, *strategy.INPUTS]
+INPUTS: list[Input | State] = [*predictors.INPUTS, *strategy.INPUTS]
 
 
 def ask(study: ui.Study, *values: Any) -> CohortSpec | None:

@@ -4,8 +4,8 @@ import pandas as pd
 
 from centerwise.analysis.development import plan_development, run_development, without_index
 from centerwise.analysis.external import external_validation
-from centerwise.analysis.specification import Specification
 from centerwise.analysis.outline import Outline, outline
+from centerwise.analysis.specification import Specification
 from centerwise.data.reading import read
 from centerwise.data.specification import CohortSpec
 from centerwise.development.external import External

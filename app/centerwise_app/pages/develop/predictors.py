@@ -49,7 +49,7 @@ def _each(kind: str, column: Any = ALL) -> dict[str, Any]:
     return {"type": _id(kind), "column": column}
 
 
-INPUTS = [
+INPUTS: list[Input | State] = [
     Input(_each("shape"), "value"),
     Input(_each("knots"), "value"),
     State(_each("shape"), "id"),

@@ -205,7 +205,7 @@ class SecondFile:
     def __init__(self, finished: Input) -> None:
         self._reading = ui.JobPanel(jobs.second_file, lambda _: (), ask=_require_file)
         everything = _part(ALL, ALL, ALL)
-        inputs = [Input(everything, "value"), State(everything, "id"), finished]
+        inputs: list[Input | State] = [Input(everything, "value"), State(everything, "id"), finished]
         self._results = ui.JobPanel(jobs.external, external_sections, ask=_ask, inputs=inputs)
         ui.study_callback(Output("develop-second-form", "children"), self._reading.finished, finished)(
             self._form
