@@ -25,6 +25,12 @@ _HOMES = {
     "validate_model": "analysis.external",
     "load_model": "development.model",
     "simulate": "analysis.simulation",
+    "describe_patients": "analysis.patients",
+    "code_centers": "analysis.center_coding",
+    "load_specification": "analysis.saved",
+    "write_report": "report.api",
+    "figures_of": "report.api",
+    "tables_of": "report.api",
 }
 __all__ = list(_HOMES)
 

@@ -7,6 +7,7 @@ import typer
 
 from centerwise.errors import InputError
 from centerwise_app.cli.cohort_options import CohortOptions, comma_list, with_cohort_options
+from centerwise_app.cli.exports import Exports, Report, Tables
 from centerwise_app.cli.output import print_sections, progress_bar
 
 Names = list[str] | None
@@ -111,6 +112,8 @@ def command(
     details: Annotated[
         bool, typer.Option("--details", help="Print the checks and the equation too.")
     ] = False,
+    report: Report = None,
+    tables: Tables = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every number as one JSON object.")] = False,
 ) -> None:
     """Develop a prognostic model, and correct its performance for over-fitting."""
@@ -121,7 +124,9 @@ def command(
     from centerwise.analysis.development import run_development
     from centerwise.analysis.development_keywords import development_specification
     from centerwise.analysis.external import validate_model
+    from centerwise.data.keywords import checked, cohort_spec
     from centerwise.data.reading import read
+    from centerwise.development.specification import ExternalSpec
     from centerwise.report.calculator import model_sections
     from centerwise.report.development import development_sections
     from centerwise.report.development_validation import external_sections
@@ -138,6 +143,7 @@ def command(
         | {"bootstrap": bootstrap, "folds": folds, "holdout": holdout, "by_center": by_center, "seed": seed}
         | {"least_events": least_events, "shrink": shrink, "horizon": horizon, "ties": ties}
     )
+    exports = Exports(report, tables, cohort.file, cohort.reading, external)
     table, second = cohort.table(), read(external) if external else None
     with progress_bar() as progress:
         result = run_development(table, specification, progress)
@@ -150,16 +156,19 @@ def command(
     if second is not None:
         # The event's coding carries over only to a column of the same name.
         coding = {} if external_event else keywords
-        tested = validate_model(
-            result.model,
-            second,
-            columns=_sources(external_column, external_cut),
-            time=external_time or keywords.get("time"),
-            unit=external_unit,
-            event=external_event or keywords.get("event"),
-            event_values=external_event_value or coding.get("event_values"),
-            competing_values=external_competing_value or coding.get("competing_values"),
-        )
+        outcome = {
+            "time": external_time or keywords.get("time"),
+            "unit": external_unit,
+            "event": external_event or keywords.get("event"),
+            "event_values": external_event_value or coding.get("event_values"),
+            "competing_values": external_competing_value or coding.get("competing_values"),
+        }
+        columns = _sources(external_column, external_cut)
+        tested = validate_model(result.model, second, columns=columns, **outcome)
+        sources = [{"column": column, "source": column} | fields for column, fields in columns.items()]
+        mapping = checked(ExternalSpec, cohort=cohort_spec(**outcome), sources=sources)
+        specification = specification.model_copy(update={"external": mapping})
+    exports.write(table, specification, second, development=result, external=tested)
     if as_json:
         print(to_json(dict(result) | ({"external": tested} if tested else {}), inf_nan_mode="null").decode())
         return

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from centerwise_app.cli.cohort_options import CohortOptions, comma_list, with_cohort_options
+from centerwise_app.cli.exports import Exports, Report, Tables
 from centerwise_app.cli.output import print_sections, progress_bar
 
 MOST_CENTERS = 100
@@ -62,35 +63,40 @@ def command(
         bool,
         typer.Option("--details", help=f"Print the tables by center even beyond {MOST_CENTERS} centers."),
     ] = False,
+    report: Report = None,
+    tables: Tables = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every number as one JSON object.")] = False,
 ) -> None:
     """Discrimination and calibration, overall and center by center."""
     from pydantic_core import to_json
 
     from centerwise.analysis.performance import assess
+    from centerwise.analysis.report_keywords import whole_specification
     from centerwise.report.performance import performance_sections
 
+    exports = Exports(report, tables, cohort.file, cohort.reading)
+    options = {
+        "horizon": horizon,
+        "risk": risk,
+        "risk_scale": risk_scale,
+        "baseline_survival": baseline_survival,
+        "baseline_index": baseline_index,
+        "coefficient": coefficient,
+        "group_rates": comma_list(group_rates),
+        "group_sizes": comma_list(group_sizes),
+        "cutpoints": comma_list(cutpoints),
+        "levels": [group.split("|") for group in comma_list(levels)],
+        "grouped": grouped,
+        "compare": compare,
+        "compare_higher_is_worse": not compare_higher_is_better,
+        "pooling": pooling,
+        "ties": ties,
+    }
+    table = cohort.table()
+    specification = whole_specification(table, cohort.keywords() | options)
     with progress_bar() as progress:
-        result = assess(
-            cohort.table(),
-            progress=progress,
-            **cohort.keywords(),
-            horizon=horizon,
-            risk=risk,
-            risk_scale=risk_scale,
-            baseline_survival=baseline_survival,
-            baseline_index=baseline_index,
-            coefficient=coefficient,
-            group_rates=comma_list(group_rates),
-            group_sizes=comma_list(group_sizes),
-            cutpoints=comma_list(cutpoints),
-            levels=[group.split("|") for group in comma_list(levels)],
-            grouped=grouped,
-            compare=compare,
-            compare_higher_is_worse=not compare_higher_is_better,
-            pooling=pooling,
-            ties=ties,
-        )
+        result = assess(table, specification, progress=progress)
+    exports.write(table, specification, performance=result)
     if as_json:
         headline = {
             "c_index": result.overall.harrell.value,

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from centerwise_app.cli.cohort_options import CohortOptions, with_cohort_options
+from centerwise_app.cli.exports import Exports, Report, Tables
 from centerwise_app.cli.output import print_sections, progress_bar
 
 
@@ -20,22 +21,22 @@ def command(
     ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Of the bootstrap (default 1).")] = None,
     ties: Annotated[str | None, typer.Option(metavar="METHOD", help="efron (default) or breslow.")] = None,
+    report: Report = None,
+    tables: Tables = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every number as one JSON object.")] = False,
 ) -> None:
     """Try up to 50 cutpoints, and correct the best one for the search."""
+    from centerwise.analysis.report_keywords import whole_specification
     from centerwise.analysis.scan import scan_cutpoints
     from centerwise.report.scan import scan_sections
 
+    exports = Exports(report, tables, cohort.file, cohort.reading)
+    options = {"smallest_group": smallest_group, "resamples": resamples, "seed": seed, "ties": ties}
+    table = cohort.table()
+    specification = whole_specification(table, cohort.keywords() | options)
     with progress_bar() as progress:
-        result = scan_cutpoints(
-            cohort.table(),
-            progress=progress,
-            **cohort.keywords(),
-            smallest_group=smallest_group,
-            resamples=resamples,
-            seed=seed,
-            ties=ties,
-        )
+        result = scan_cutpoints(table, specification, progress=progress)
+    exports.write(table, specification, scan=result)
     if as_json:
         print(json.dumps(result.summary()))
     else:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from centerwise_app.cli.cohort_options import CohortOptions, comma_list, with_cohort_options
+from centerwise_app.cli.exports import Exports, Report, Tables
 from centerwise_app.cli.output import print_sections, progress_bar
 
 
@@ -48,6 +49,8 @@ def command(
         typer.Option("--sensitivity", help="Compare models and priors, and leave out each center in turn."),
     ] = False,
     details: Annotated[bool, typer.Option("--details", help="Print the technical tables too.")] = False,
+    report: Report = None,
+    tables: Tables = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the numbers as one JSON object.")] = False,
 ) -> None:
     """Whether an index holds across centers, and would at a new one."""
@@ -70,12 +73,14 @@ def command(
         **{"coding": coding, "reference": reference, "data_driven": data_driven, "times": comma_list(times)},
         **{"horizon": horizon, "threshold": threshold, "ties": ties, "criterion": criterion, "prior": prior},
     }
+    exports = Exports(report, tables, cohort.file, cohort.reading)
     table = cohort.table()
     spec = specification_from(table, None, cohort.keywords() | options)
     patients = cohort_of(table, spec)
     with progress_bar() as progress:
         result, groups = validation_of(patients, spec, progress), groups_of(patients, spec)
         checked = checks.sensitivity(patients, spec.groups, spec.centers, progress) if sensitivity else None
+    exports.write(table, spec, groups=groups, centers=result, sensitivity=checked)
     if as_json:
         summary = result.summary() | groups.summary() | ({"sensitivity": checked} if checked else {})
         print(to_json(summary, inf_nan_mode="null").decode())

@@ -11,6 +11,7 @@ from centerwise.figures.theme import FONT, INK, PRIMARY
 from centerwise_app.callbacks import callback, clientside_callback
 from centerwise_app.components.blocks import graph
 from centerwise_app.components.controls import empty_state, icon, link_button, problem
+from centerwise_app.components.show_code import code_button
 from centerwise_app.errors import NotFoundError, explain
 from centerwise_app.logs import audit
 from centerwise_app.page import Page, page_address
@@ -154,6 +155,7 @@ def _missing(study: Study, page: Page) -> str | None:
 
 
 def _page(study: Study, page: Page) -> Component:
+    tools: list[Component] = []
     if study.unread:
         body: Any = READING.layout()
     elif missing := _missing(study, page):
@@ -163,12 +165,12 @@ def _page(study: Study, page: Page) -> Component:
         )
     else:
         try:
-            body = page.layout(study)
+            body, tools = page.layout(study), code_button(page.slug)
         except Exception as error:
             body = problem(explain(error))
     children = [
         dcc.Store(id="study-id", data=study.id),
-        html.Div([html.H1(page.title), html.P(page.lead)], className="page-header"),
+        html.Div([html.H1(page.title), html.P(page.lead), *tools], className="page-header"),
         html.Div(body, className="stack"),
     ]
     return html.Div(children, className=f"page page-{page.slug}")
