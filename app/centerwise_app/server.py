@@ -71,6 +71,7 @@ def serve(settings: Settings, open_browser: bool) -> None:
             f"Cannot write to {error.filename}: {error.strerror}. Set CENTERWISE_DATA_DIR."
         ) from None
     listener = _listen(settings)
+    os.umask(0o077)
     configure_logging(settings)
     # The supervisor ends when this process does, even if this one is killed.
     command = [sys.executable, "-m", "centerwise_app.jobs.supervisor", str(os.getpid())]

@@ -101,6 +101,11 @@ class Dashboard:
         self.page.get_by_label(label, exact=True).and_(self.page.locator("input")).click(force=True)
         self.page.get_by_role("option", name=option, exact=True).click()
 
+    def manage(self, action):
+        """Open the study's menu, and return one of its items."""
+        self.page.get_by_role("button", name="Manage").first.click()
+        return self.page.get_by_role("menuitem", name=action)
+
     def download(self, locator):
         """Click something, and return the path of the file that it saves."""
         with self.page.expect_download() as download:

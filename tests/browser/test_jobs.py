@@ -148,7 +148,9 @@ def test_blocks_stay_text_fold_sort_and_download(stage, rehearse):
 
     chart = user.page.locator("[data-chart=quick]")
     assert user.download(chart.get_by_role("button", name="SVG")).read_bytes().startswith(b"<svg")
-    assert user.download(chart.get_by_role("button", name="PNG")).read_bytes().startswith(b"\x89PNG")
+    assert (
+        user.download(chart.get_by_role("button", name="Download as PNG")).read_bytes().startswith(b"\x89PNG")
+    )
 
 
 def test_killing_a_worker_and_then_the_server_loses_nothing(stage, rehearse):

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from pathlib import Path
 
 import pytest
 import requests
@@ -157,3 +158,8 @@ def test_an_upload_past_the_limit_is_refused_and_nothing_is_kept(make_applicatio
 def test_unsafe_or_wrong_settings_stop_the_start(settings, message):
     with pytest.raises(InputError, match=message):
         Settings.load(**settings)
+
+
+def test_every_setting_is_documented():
+    manual = (Path(__file__).parents[2] / "docs" / "deployment.md").read_text()
+    assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in manual] == []

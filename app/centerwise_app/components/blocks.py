@@ -20,7 +20,9 @@ Heading = Callable[[str], Component]
 MOST_PLAIN_ROWS, MOST_PLAIN_CELLS = 25, 200
 GRID_ROW, GRID_ROWS_SHOWN = 34, 12
 _TOOLBAR = {"modeBarButtons": [["zoom2d", "pan2d", "resetScale2d"]]}
-_FIGURE = re.compile(r"[-−+<>≥≤]?\s?\d[\d,.]*(e[-+]?\d+)?%?(\s*(\(.*\)|to .*))?|–|")
+_FIGURE = re.compile(
+    r"[<>≥≤]?\s?([-−+]?\d[\d,]{0,30}(?:\.\d+)?(?:e[-+]?\d\d?)?)%?(?:\s*(?:\(.*\)|to .*))?|–|"
+)
 
 
 def graph(graph_id: Any, figure: Figure, **config: Any) -> dcc.Graph:
@@ -210,5 +212,8 @@ def _grid(table: Table, numeric: list[bool]) -> Component:
 
 
 def _sort_value(cell: str | int | Number) -> float | None:
-    value = cell.value if isinstance(cell, Number) else None if isinstance(cell, str) else cell
+    if isinstance(cell, str):
+        figure = _FIGURE.fullmatch(cell)
+        return float(figure[1].replace("−", "-").replace(",", "")) if figure and figure[1] else None
+    value = cell.value if isinstance(cell, Number) else cell
     return value if value is not None and math.isfinite(value) else None

@@ -118,6 +118,7 @@ def supervise(settings: Settings, parent: int | None = None) -> None:
     """Run this machine's workers. They end when this process does."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: sys.exit(0))
+    os.umask(0o077)
     configure_logging(settings)
     Supervisor(settings).run(parent)
 

@@ -39,7 +39,7 @@ STEPS = (
         "At a new center",
         "density-0",
         "Your hospital was in neither trial. How much the centers differ says what to expect there: a "
-        "narrow range well above 1 for the first index, and a wide one that takes in 1 for the second.",
+        "range that stays above 1 for the first index, and a wide one that takes in 1 for the second.",
     ),
     (
         "The answer",

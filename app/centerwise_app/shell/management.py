@@ -34,7 +34,7 @@ def study_menu(study_id: str, name: str, owner: str) -> list[Component]:
         return dmc.MenuItem(label, id={"type": "study-action", "action": action, "study": study_id}, **props)
 
     saved: dict[str, Any] = {"data-download": "study"}
-    named: dict[str, Any] = {"aria-label": f"Manage {name}"}
+    button = {"component": "button", "className": "button quiet manage", "aria-label": f"Manage {name}"}
     items = [
         item("rename", "Rename"),
         item("duplicate", "Duplicate"),
@@ -45,7 +45,7 @@ def study_menu(study_id: str, name: str, owner: str) -> list[Component]:
         dmc.MenuDivider(),
         item("delete", "Delete", c="red.9"),
     ]
-    target = dmc.MenuTarget(dmc.ActionIcon(icon("more"), variant="subtle", color="gray", **named))
+    target = dmc.MenuTarget(icon("more"), boxWrapperProps=button)
     return [dmc.Menu([target, dmc.MenuDropdown(items)], position="bottom-start", shadow="md")]
 
 
@@ -69,7 +69,8 @@ def _begin(_: Any) -> None:
     if not ctx.triggered_id or not ctx.triggered[0]["value"]:
         return
     action, study_id = ctx.triggered_id["action"], ctx.triggered_id["study"]
-    focused: dict[str, Any] = {"id": "dialog-value", "data-autofocus": True}
+    # With `debounce`, the value is sent along with Enter, or on leaving the field, and never after either.
+    focused: dict[str, Any] = {"id": "dialog-value", "debounce": True, "data-autofocus": True}
     if action == "duplicate":
         copy = services().studies.duplicate(open_study(study_id))
         notify("This is the copy. The original is unchanged.")

@@ -12,6 +12,7 @@ from centerwise.errors import InputError
 
 FORMAT = 1
 RECORD = "study.json"
+STORED_NAME = r"[0-9a-f]{32}(\.[a-z0-9]{1,10}){0,2}"
 LONGEST_NAME = 120
 
 Stamp = tuple[str, int]
@@ -28,7 +29,7 @@ class StoredFile(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    stored: str = Field(pattern=r"^[0-9a-f]{32}(\.[a-z0-9]{1,10}){0,2}$")
+    stored: str = Field(pattern=f"^{STORED_NAME}$")
     filename: str
 
 

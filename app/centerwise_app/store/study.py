@@ -24,6 +24,7 @@ from centerwise_app.store.memory import Memory, Value
 from centerwise_app.store.record import (
     LONGEST_NAME,
     RECORD,
+    STORED_NAME,
     Record,
     Stamp,
     StoredFile,
@@ -202,9 +203,10 @@ class Study:
         with replacing(self.folder / RECORD) as file:
             file.write(changed.model_dump_json(indent=1).encode())
         self.record = changed
-        for name in record.files - changed.files:
-            (self.folder / name).unlink(missing_ok=True)
-            self._memory.purge()
+        for path in self.folder.iterdir():
+            if re.fullmatch(STORED_NAME, path.name) and path.name not in changed.files:
+                path.unlink()
+                self._memory.purge()
 
     def _store(self, filename: str, content: IO[bytes]) -> StoredFile:
         ending = re.search(r"(\.[a-z0-9]{1,10}){0,2}$", filename.lower())
