@@ -16,7 +16,7 @@ from centerwise.performance.centers import (
     ratio_by_center,
     slope_by_center,
 )
-from centerwise.performance.discrimination import Measure, Ranking, Share
+from centerwise.performance.discrimination import Measure, Ranking, Share, slope_of
 from centerwise.performance.follow_up import FollowUp
 from centerwise.performance.hazard import Hazard, log_hazard
 from centerwise.performance.pooling import RandomEffects
@@ -175,7 +175,7 @@ def assess_score(
     period = np.inf if risk is None else horizon
     sloped = predictor.min() < predictor.max() and not (risk is not None and everyone.cause_specific)
     hazard = Hazard.of(everyone, period, ties)
-    slope = _slope(hazard, predictor) if sloped else None
+    slope = slope_of(hazard, predictor) if sloped else None
     calibration = None if risk is None else calibrate(everyone, risk, horizon, hazard)
 
     within = within_slope = by_center = centers = slopes = None
@@ -186,7 +186,7 @@ def assess_score(
         within, more = _discriminate(ranking, rival, horizon, ties)
         contrasts += more
         stratified = Hazard.of(everyone, period, ties, centers.group)
-        if sloped and (within_slope := _slope(stratified, predictor)):
+        if sloped and (within_slope := slope_of(stratified, predictor)):
             slopes = slope_by_center(centers, stratified, predictor, within_slope.value, pooling)
         mean = centers.totals(values) / centers.sizes
         squares = centers.totals((values - mean[centers.group]) ** 2)
@@ -248,11 +248,6 @@ def _discriminate(
     )
     measures = {name: share and share.measure for name, share in first.items()}
     return Discrimination.model_validate(measures | {"royston": ranking.royston(ties)}), contrasts
-
-
-def _slope(hazard: Hazard, predictor: Array) -> Measure | None:
-    fit = hazard.fit(predictor[:, None])
-    return None if fit is None else Measure.wald(fit.coefficients[0], fit.se[0])
 
 
 def _recalibrate(

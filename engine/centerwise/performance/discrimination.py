@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from centerwise.errors import FitError
 from centerwise.kernels import concordance as kernel
 from centerwise.kernels.concordance import CONCORDANT, DISCORDANT, TIED, Indices
 from centerwise.kernels.cox import Array
-from centerwise.models.cox import Ties, fit_cox, risk_sets
+from centerwise.models.cox import Ties
 from centerwise.performance.follow_up import FollowUp
+from centerwise.performance.hazard import Hazard
 from centerwise.values import Z95, Estimate, Result
 
 
@@ -139,13 +139,15 @@ class Ranking:
         scores = sums[self._cell] / tied[self._cell]
         if not self.rank.any():
             return None
-        strata = follow_up.group if len(sizes) > 1 else None
-        sets, _ = risk_sets(follow_up.time, follow_up.event, ties=ties, entry=follow_up.entry, strata=strata)
-        try:
-            fit = fit_cox(sets, scores / np.sqrt(8 / np.pi), ("D",))
-        except FitError:
-            return None
-        return Measure.wald(fit.coefficients[0], fit.se[0])
+        events = FollowUp.of(follow_up.time, follow_up.event, follow_up.entry)
+        hazard = Hazard.of(events, np.inf, ties, follow_up.group if len(sizes) > 1 else None)
+        return slope_of(hazard, scores / np.sqrt(8 / np.pi))
+
+
+def slope_of(hazard: Hazard, predictor: Array) -> Measure | None:
+    """The coefficient of one predictor, or None where it is not finite."""
+    fit = hazard.fit(predictor[:, None])
+    return None if fit is None else Measure.wald(fit.coefficients[0], fit.se[0])
 
 
 def agreement(counts: Array) -> tuple[Array, Array]:

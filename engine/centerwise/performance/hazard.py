@@ -38,11 +38,14 @@ class Hazard:
     def of(cls, follow_up: FollowUp, horizon: float, ties: Ties, strata: Indices | None = None) -> "Hazard":
         """Cox's risk sets or, with competing events, Fine and Gray's, which model cumulative incidence."""
         patient, time, weight = _rows(follow_up, horizon)
+        if strata is not None:  # a stratum's rows side by side keep every pass within the cache
+            order = np.argsort(strata.astype(np.min_scalar_type(strata.max()))[patient], kind="stable")
+            patient, time, weight = patient[order], time[order], weight[order]
         sets, _ = risk_sets(
             time,
             follow_up.cases(horizon)[patient],
             ties=ties,
-            entry=follow_up.entry,
+            entry=None if follow_up.entry is None else follow_up.entry[patient],
             strata=None if strata is None else strata[patient],
         )
         return cls(sets._replace(weight=weight), patient)
