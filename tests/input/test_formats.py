@@ -133,6 +133,7 @@ def test_codes_and_long_ids_stay_text(text):
         "id": ["12345678901234567891", "12345678901234567892"],
         "t": [1, 0.5],
     }
+    assert text("site,t\n1.10,1.10\n1.1,1.1\n").to_dict("list") == {"site": ["1.10", "1.1"], "t": [1.1, 1.1]}
     assert text("c,t\n1.10,1\n1.1,2\n", text_columns=["c"])["c"].tolist() == ["1.10", "1.1"]
 
 
@@ -216,8 +217,8 @@ def test_a_repeated_name_picks_neither_column(text):
         (b"a,b,c\n1,2,3\n1,2,5,3\n4,5,6\n", "Row 2 of the data has more cells"),
         (b"a,b\n" + b"1,2\n" * 300 + b"1,2,3\n", "Row 301 of the data has more cells"),
         (b'a,b,c\n1,2,3\n1,"x,3\n4,5,6\n7,8,9\n', "quotation mark"),
-        (np.random.default_rng(0).bytes(5000), "neither text nor"),
-        (b"%PDF-1.4\n" + bytes(range(256)) * 9, "neither text nor"),
+        (np.random.default_rng(0).bytes(5000), "neither text"),
+        (b"%PDF-1.4\n" + bytes(range(256)) * 9, "neither text"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"$FL2 cut short", "SPSS file cannot be read"),
         (b"PAR1\x15 cut short", "damaged"),

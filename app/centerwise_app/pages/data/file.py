@@ -131,7 +131,11 @@ def _overrides(study: ui.Study) -> list[Component]:
             pick("decimal", "Decimal mark", {".": "Point (1.5)", ",": "Comma (1,5)"}, is_grid),
             pick("encoding", "Encoding", _ENCODINGS, kind not in ("workbook", "parquet")),
             ui.multi_select(
-                "data-read-text_columns", "Keep as written", study.record.columns, given.text_columns
+                "data-read-text_columns",
+                "Keep as written",
+                study.record.columns,
+                given.text_columns,
+                display=None if kind else "none",
             ),
         ),
         html.Div(dmc.Button("Read again", id="data-read-again", variant="default")),

@@ -93,7 +93,7 @@ def _time(make: _Controls) -> Component:
                 "Order in dates",
                 _ORDERS,
                 clearable=True,
-                placeholder="As the data show",
+                placeholder="Automatic",
                 className="if-dates",
             ),
             unit,

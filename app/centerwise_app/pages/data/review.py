@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dash import Input, Output, html, no_update
+from dash import Input, Output, ctx, html, no_update
 from dash.development.base_component import Component
 
 from centerwise.analysis.description import describe
@@ -19,7 +19,7 @@ from centerwise.report.description import center_tables, cohort_answer, flow_tab
 from centerwise_app import ui
 from centerwise_app.pages.data.choices import cohort_spec_of
 from centerwise_app.pages.data.coding import EVERY_MEANING, coding_of, meanings_of
-from centerwise_app.pages.data.fields import EVERY_FIELD, EVERY_SWITCH, clicked, profiles, sent, suggestions
+from centerwise_app.pages.data.fields import EVERY_FIELD, EVERY_SWITCH, profiles, sent, suggestions
 from centerwise_app.pages.data.recodes import recodes_of, remedy_buttons
 from centerwise_app.pages.data.rules import EVERY_RULE
 from centerwise_app.pages.data.storing import UNWANTED, deletable, delete_columns
@@ -44,7 +44,7 @@ def layout() -> Component:
     Input(EVERY_SWITCH, "checked"),
     Input(EVERY_RULE, "value"),
 )
-def _review(study: ui.Study, marked: list[str], unwanted: list[str], *_: Any) -> Any:
+def _review(study: ui.Study, marked: list[str], unwanted: list[str], confirms: int | None, *_: Any) -> Any:
     values = {own["name"]: value for own, value in (*sent("data-field"), *sent("data-switch"))}
     saved, meanings = study.specification.cohort, meanings_of(values["event"], marked)
     classes = ["stack", *(_still_suggested(study, values) if saved is None else ())]
@@ -57,7 +57,7 @@ def _review(study: ui.Study, marked: list[str], unwanted: list[str], *_: Any) ->
         is_settled = saved is not None and (
             saved.outcome.event == spec.outcome.event or not (coding and coding.doubt)
         )
-        is_confirmed = clicked() == "data-confirm"
+        is_confirmed = bool(confirms) and "data-confirm.n_clicks" in ctx.triggered_prop_ids
         study.saving = is_settled or is_confirmed
         study.update(cohort=spec, **_groups_after(study, spec))
         description = _description(study, spec)

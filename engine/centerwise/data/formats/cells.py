@@ -1,5 +1,6 @@
 """Columns of text from a file, as numbers, dates or labels."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -12,13 +13,14 @@ from centerwise.data import numerals
 from centerwise.data.formats.options import ReadOptions
 from centerwise.data.numerals import Mark
 from centerwise.data.problems import listed, quoted
-from centerwise.data.text import merge_spellings
+from centerwise.data.text import merge_spellings, name_words
 from centerwise.errors import InputError
 
 MOST_LABELS = 10_000
 """A column with more values than this holds ids or free text, whose spellings are left alone."""
 
 _SAMPLE = 5_000
+_CENTER = re.compile(r"\b(cent(er|re|ro)|zentrum|site|hosp|inst|clinic)")
 
 
 def trimmed(column: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -54,6 +56,8 @@ def typed_table(
         own = shown.get(name, set())
         mark = next(iter(own)) if len(own) == 1 else file_mark
         values = _numbers(column, mark, points_are_decimal)
+        if values is not None and _joins_centers(name, column, values):
+            values = None
         values = _dates(column) if values is None else values
         if values is None:
             values, was_respelled = labels(column)
@@ -118,6 +122,13 @@ def _numbers(column: pa.Array, mark: Mark | None, points_are_decimal: bool) -> p
         return None
     is_integer = is_whole.all() and np.abs(values).max() < 2**53
     return pd.Series(values.astype(np.int64) if is_integer else values, copy=False)
+
+
+def _joins_centers(name: str, column: pa.Array, values: pd.Series) -> bool:
+    """Whether reading numbers would make one center of two, such as 1.1 and 1.10."""
+    if not _CENTER.search(" ".join(name_words(name))) or (values.dropna() % 1 == 0).all():
+        return False
+    return len(column.filter(values.notna().to_numpy()).unique()) > values.nunique()
 
 
 def _dates(column: pa.Array) -> pd.Series | None:

@@ -79,7 +79,7 @@ def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     match = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
     if match is None:
         raise DataProblem(
-            "The file is neither text nor an Excel, SPSS, Stata, SAS or Parquet file.",
+            "The file is neither text in a usual encoding nor an Excel, SPSS, Stata, SAS or Parquet file.",
             f"If it is text, name its encoding with {option('encoding')}.",
         )
     return str(match).removeprefix("\ufeff").encode(), match.encoding
