@@ -1,5 +1,6 @@
 """From an index to risk groups, and from the groups to the terms of a model."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -81,14 +82,22 @@ def index_of(cohort: Cohort) -> Index:
 
 
 def preset_cutpoints(values: NDArray[np.float64], preset: Preset) -> tuple[float, ...]:
-    """Observed values that cut the index as near to equal groups as its ties allow."""
+    """Round numbers that cut the index as near to equal groups as its ties allow."""
     distinct, counts = np.unique(values, return_counts=True)
     if preset == "values" or len(distinct) < 2:
         return tuple(distinct[1:].tolist())
     parts = {"median": 2, "tertiles": 3, "quartiles": 4}[preset]
     below = np.cumsum(counts)[:-1] / len(values)
     nearest = {int(np.abs(below - part / parts).argmin()) for part in range(1, parts)}
-    return tuple(float(distinct[position + 1]) for position in sorted(nearest))
+    return tuple(
+        _shortest_decimal(distinct[position], distinct[position + 1]) for position in sorted(nearest)
+    )
+
+
+def _shortest_decimal(below: float, value: float) -> float:
+    """The number with the fewest decimals that separates `value` from the value `below` it."""
+    floors = (round(math.floor(round(value * 10**digits, 6)) / 10**digits, digits) for digits in range(10))
+    return next((floor for floor in floors if below < floor <= value), float(value))
 
 
 def assign_groups(index: Index, spec: GroupSpec) -> Factor:

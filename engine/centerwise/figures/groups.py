@@ -105,7 +105,7 @@ def _survival(
             f"Time ({wording.unit})" if wording.unit else "Time",
             tickvals=list(ticks),
             tickformat=",~g",
-            range=[-0.035 * end, 1.02 * end],
+            range=[-0.055 * end, 1.02 * end],
             anchor="y",
         ),
         yaxis=theme.axis(

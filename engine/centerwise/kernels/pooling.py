@@ -1,7 +1,5 @@
 """The two equations that random-effects pooling solves, each by bisection."""
 
-import math
-
 import numpy as np
 
 from centerwise.kernels import compiled
@@ -27,20 +25,3 @@ def reml_variance(y: Array, v: Array) -> float:
             break
         tau2 = (low + high) / 2 if high < np.inf else 4 * tau2 + 1.0 / total
     return low
-
-
-@compiled
-def mixture_quantile(mass: Array, mean: Array, sd: Array, share: float) -> float:
-    """A quantile, within 3 standard deviations, of a mixture of normal distributions."""
-    low, high = np.inf, -np.inf
-    for i in range(len(mass)):
-        low, high = min(low, mean[i] - 3 * sd[i]), max(high, mean[i] + 3 * sd[i])
-    for _ in range(40):
-        middle, below = (low + high) / 2, 0.0
-        for i in range(len(mass)):
-            below += mass[i] * math.erfc((mean[i] - middle) / (sd[i] * math.sqrt(2.0))) / 2
-        if below < share:
-            low = middle
-        else:
-            high = middle
-    return (low + high) / 2

@@ -124,6 +124,9 @@ def fit_cox(
     design /= scale
     begin = np.zeros(len(names)) if start is None else start * scale
     beta, information, loglik, status, column = kernel.maximize(sets, design, offset, begin)
+    if status == kernel.UNFINISHED and np.abs(design @ beta).max() > kernel.LARGEST_PREDICTOR / 2:
+        # A column that orders the events perfectly runs into the clip before its gain dies out.
+        status, column = kernel.INFINITE, int(np.abs(beta).argmax())
     if status != kernel.CONVERGED:
         raise fit_error(status, names[column])
     covariance = np.linalg.inv(information) / np.outer(scale, scale)

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import chdtrc, expit, stdtrit
 
 from centerwise.kernels.cox import Array
-from centerwise.kernels.pooling import mixture_quantile, reml_variance
+from centerwise.kernels.mixture import mixture_quantile
+from centerwise.kernels.pooling import reml_variance
 from centerwise.values import Z95, Estimate, Interval, Result
 
 Scale = Literal["identity", "log", "logit"]

@@ -13,8 +13,9 @@ import numpy as np
 from scipy.special import erf, log_ndtr, ndtri_exp
 
 from centerwise.kernels.cox import Array
+from centerwise.kernels.mixture import mixture_quantile
 from centerwise.models.frailty import FrailtyModel
-from centerwise.posterior.mixture import Mixture, quantiles
+from centerwise.posterior.mixture import Mixture
 from centerwise.posterior.priors import EXPONENTIAL, Prior
 from centerwise.posterior.quadrature import Quadrature, adapt, gauss_hermite
 
@@ -56,12 +57,16 @@ class Predictive:
         """(3, centers, 2): the 2.5, 50 and 97.5% points of each center's baseline effect and log hazard ratio."""
         kept = self.rule.weights > 1e-5
         weights = self.rule.weights[kept] / self.rule.weights[kept].sum()
-        means, sds = (
-            values[kept].reshape(len(weights), -1) for values in (self.effects, self.effect_variances**0.5)
+        means, variances = (
+            values[kept].reshape(len(weights), -1).T.copy()
+            for values in (self.effects, self.effect_variances)
         )
-        return np.array([quantiles(weights, means, sds, share) for share in (0.025, 0.5, 0.975)]).reshape(
-            3, -1, 2
-        )
+        found = [
+            mixture_quantile(weights, mean, sd, share)
+            for share in (0.025, 0.5, 0.975)
+            for mean, sd in zip(means, np.sqrt(variances), strict=True)
+        ]
+        return np.reshape(found, (3, -1, 2))
 
 
 class CorrelatedPosterior:
