@@ -10,7 +10,7 @@ from centerwise.analysis.development_keywords import development_specification
 from centerwise.development.optimism import Bootstrap
 from centerwise.development.prediction import Horizon
 from centerwise.development.procedure import Procedure
-from centerwise.kernels.grouped_risk import calibration_gaps
+from centerwise.kernels.resampling import calibration_gaps
 from centerwise.models.curves import kaplan_meier
 from centerwise.performance.discrimination import Ranking
 from centerwise.performance.follow_up import FollowUp

@@ -13,6 +13,7 @@ from centerwise.analysis.development_keywords import development_specification
 from centerwise.analysis.performance import default_horizon as default_horizon
 from centerwise.analysis.specification import Specification
 from centerwise.data.cohort import Cohort
+from centerwise.data.columns import Columns
 from centerwise.data.specification import CohortSpec
 from centerwise.development import holdout
 from centerwise.development.candidates import check_names
@@ -26,7 +27,7 @@ from centerwise.development.log_time import fit_log_time
 from centerwise.development.missingness import describe_missing
 from centerwise.development.model import Model
 from centerwise.development.modifiers import screen
-from centerwise.development.optimism import Bootstrap, Optimism, Setting
+from centerwise.development.optimism import Bootstrap, Optimism
 from centerwise.development.prediction import Horizon
 from centerwise.development.procedure import Procedure
 from centerwise.development.results import CompleteCases, Development, Plan, Step
@@ -103,13 +104,12 @@ def run_development(
     table: pd.DataFrame, specification: Specification, progress: Progress = silent
 ) -> Development:
     """Everything on the Develop a model page. The model is reported as a partial result before validation."""
-    progress(Update(0.01, "Fitting the model"))
     eligible, cohort = _cohorts(table, specification)
-    spec, procedure = specification.development, Procedure(cohort, specification.development)
+    spec = specification.development
+    procedure = Procedure(cohort, spec, partial(progress, Update(0.02, "Fitting the model")))
     plan = _plan(eligible, procedure)
     fitted, horizon = procedure.fitted(plan.horizon), Horizon(procedure, plan.horizon)
     bootstrap = Bootstrap(horizon, "patients" if spec.frailty == "none" else "new_centers")
-    progress(Update(0.03, "Checking the model"))
     result = _described(procedure, plan, fitted, _frozen(fitted, specification), bootstrap.c_index)
 
     stages = _stages(horizon, bootstrap)
@@ -155,8 +155,9 @@ def _cohorts(table: pd.DataFrame, specification: Specification) -> tuple[Cohort,
     spec, chosen = specification.development, specification.cohort
     check_names(spec)
     if chosen is not None:
-        outcome = chosen.outcome
-        for column in {outcome.time, outcome.end, outcome.event} & set(spec.columns):
+        outcome, find = chosen.outcome, Columns(table).find
+        parts = {find(name) for name in (outcome.time, outcome.end, outcome.event) if name} - {None}
+        for column in (column for column in spec.columns if find(column) in parts):
             raise InputError(f"“{column}” is part of the outcome, so it cannot be a predictor.")
         chosen = without_index(chosen).model_copy(update={"strata": spec.strata})
         specification = specification.model_copy(update={"cohort": chosen})
@@ -249,11 +250,14 @@ Stage = tuple[str, str, int, Callable[[Callable[[int], None]], Any]]
 def _stages(horizon: Horizon, bootstrap: Bootstrap) -> list[Stage]:
     procedure, stages = horizon.procedure, list[Stage]()
     asked = procedure.spec.validation
+
+    def within_centers(report: Callable[[int], None]) -> Optimism:
+        return Bootstrap(horizon, "known_centers").run(report)
+
     if asked.bootstrap:
         stages.append(("validation", "Resample", asked.bootstrap, bootstrap.run))
     if asked.bootstrap and procedure.spec.frailty != "none":
-        setting: Setting = "known_centers"
-        stages.append((setting, "Within centers: resample", asked.bootstrap, Bootstrap(horizon, setting).run))
+        stages.append(("known_centers", "Within centers: resample", asked.bootstrap, within_centers))
     if asked.holdout:
         stages.append(("split_sample", "Split", 1, partial(holdout.split_sample, horizon, asked.holdout)))
     if asked.folds:

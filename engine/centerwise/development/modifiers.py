@@ -45,6 +45,7 @@ def screen(procedure: Procedure) -> Screen | None:
     for term in (term for term in mains if term is not treatment):
         terms = Terms(terms=(term, treatment, Interaction(left=term, right=treatment)))
         designs, unit = (terms.design(frame) for frame in procedure.frames), np.eye(len(terms.names))
+        procedure.pulse()
         try:
             fits = [
                 estimate(procedure.sets, x, terms.names, spec.frailty, built.sample.center) for x in designs

@@ -4,6 +4,7 @@ The whole procedure is run on each resample. Optimism is the mean of how well ea
 on that resample, less how well it does on the original patients, and is taken off the apparent figure.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -13,11 +14,10 @@ import numpy as np
 from centerwise.development.candidates import Forms, Places
 from centerwise.development.prediction import Horizon
 from centerwise.development.procedure import Built, Sample
-from centerwise.development.refitting import Quadratic, Refitter
 from centerwise.errors import FitError
 from centerwise.kernels import concordance, cox
 from centerwise.kernels.cox import Array
-from centerwise.kernels.grouped_risk import Walk, calibration_gaps
+from centerwise.kernels.resampling import C_INDEX, GAPS, R_SQUARED, SLOPE, Walk, measures
 from centerwise.performance.calibration import observed_point
 from centerwise.performance.follow_up import FollowUp
 from centerwise.progress import in_threads
@@ -26,9 +26,7 @@ from centerwise.values import Estimate, Result
 Setting = Literal["patients", "new_centers", "known_centers"]
 """Patients are resampled; or for a frailty model whole centers, or patients within their centers."""
 
-C_INDEX, SLOPE, R_SQUARED, GAPS = 0, 1, 2, 3
 EVENTS_FOR_A_GROUP = 20
-_ONE = np.ones(1, dtype=bool)
 
 
 class Corrected(Result):
@@ -109,7 +107,8 @@ class Bootstrap:
         cohort, self.original = procedure.cohort, procedure.original
         self.follow_up = FollowUp.of(cohort.time, cohort.event, cohort.entry)
         self.pairs = (self.follow_up.within(cohort.strata.codes) if cohort.strata else self.follow_up).pairs
-        self.cases, self.null = self.follow_up.cases(horizon.time), _null(self.original.sample)
+        self.cases = self.follow_up.cases(horizon.time)
+        self.null = -cox.sweep(procedure.sets, procedure.sets.weight)[0]
         pairs = self.follow_up.pairs
         steps = np.flatnonzero(pairs.action != concordance.ASK)[::-1]
         rows, joins = pairs.row[steps], pairs.action[steps] == concordance.JOIN
@@ -151,7 +150,7 @@ class Bootstrap:
             built = self.procedure.resampled(sample, rng)
             training, test = self._predictions(built, self.procedure.pools)
             return _Replicate(
-                self._measure(training, sample, _null(sample), built),
+                self._measure(training, sample, math.nan, built),
                 self._measure(test, self.original.sample, self.null, None),
                 built.kept,
                 built.layout.forms,
@@ -203,21 +202,17 @@ class Bootstrap:
         self, predictions: list[tuple[Array, Places, Array]], sample: Sample, null: float, own: Built | None
     ) -> Array:
         """The measures, averaged over imputations. `own` is the model, if it was made from this sample."""
-        measures, patients = np.zeros(GAPS + len(self.edges) + 1), sample.sets.weight.sum()
-        for score, rank, risk in predictions:
-            if own and self.procedure.plain:
-                slope, loglik = 1.0 if own.kept else np.nan, own.loglik
-            else:
-                slope, loglik = _slope(sample, score[sample.rows], null)
-            measures[C_INDEX] += concordance.concordance(self.pairs, rank, sample.weight)
-            measures[SLOPE] += slope
-            measures[R_SQUARED] += np.expm1(2 * (null - loglik) / patients) / min(
-                np.expm1(2 * null / patients), -1e-12
-            )
-            measures[GAPS:] += calibration_gaps(self.walk, risk, sample.weight, self.edges)
-        if np.isnan(measures[C_INDEX]):
+        fixed = (sample.sets, sample.rows, sample.weight, self.pairs, self.walk, self.edges)
+        loglik = own.loglik if own and self.procedure.plain else math.nan
+        found = [measures(*fixed, *prediction, null, loglik) for prediction in predictions]
+        mean = found[0] if len(found) == 1 else np.mean(found, axis=0)
+        if math.isnan(mean[C_INDEX]):
             raise FitError("No two patients can be compared.")
-        return measures / len(predictions)
+        if math.isnan(mean[R_SQUARED]):
+            raise FitError(
+                "The score's calibration slope is infinite. There are too few events to validate it."
+            )
+        return mean
 
     def _summary(self, done: list[_Replicate], failures: dict[str, int]) -> Optimism:
         training, test = np.array([each.training for each in done]), np.array([each.test for each in done])
@@ -283,18 +278,3 @@ class Bootstrap:
                 )
             )
         return rows
-
-
-def _null(sample: Sample) -> float:
-    """The log-likelihood with no predictor."""
-    return -cox.sweep(sample.sets, sample.sets.weight)[0]
-
-
-def _slope(sample: Sample, score: Array, null: float) -> tuple[float, float]:
-    """The Cox coefficient of a score, and the log-likelihood there. A constant score has none."""
-    variance = score @ score / len(score) - (score.sum() / len(score)) ** 2
-    if variance < 1e-12:
-        return np.nan, null
-    guess = Quadratic(np.ones(1), np.zeros(1), np.array([[variance * sample.sets.deaths.sum()]]), np.nan)
-    fit = Refitter(sample.sets, score.reshape(-1, 1), ("the score",), 0.2).fit(_ONE, guess)
-    return fit.beta[0], fit.loglik

@@ -4,6 +4,7 @@ Validation runs this same procedure on each resample. Only what never sees the o
 knots, the centering and the principal components.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -19,12 +20,13 @@ from centerwise.development.forms import FormTrial, choose_forms
 from centerwise.development.imputation import Imputer
 from centerwise.development.levels import check_levels
 from centerwise.development.log_time import fit_log_time
-from centerwise.development.refitting import CLOSE, EXACT, NO_OFFSET, Quadratic, Refitter
+from centerwise.development.refitting import CLOSE, EXACT, NO_OFFSET, Quadratic, Refitter, idle
 from centerwise.development.selection import Move, Selected, select, step_down
 from centerwise.development.specification import DevelopmentSpec
 from centerwise.development.terms import Array, LogTime, Terms
 from centerwise.errors import InputError
 from centerwise.kernels.cox import RiskSets
+from centerwise.kernels.resampling import taken
 from centerwise.models.cox import cohort_risk_sets
 
 FEWEST_CENTERS = 3
@@ -37,6 +39,7 @@ class Sample(NamedTuple):
     rows: Places
     weight: Array
     center: Places | None
+    pulse: Callable[[], None] = idle
 
 
 @dataclass(frozen=True)
@@ -71,30 +74,38 @@ class Built:
 
 
 class Procedure:
-    """A specification applied to a cohort that holds its columns. It serves many threads at once."""
+    """A specification applied to a cohort that holds its columns. It serves many threads at once.
 
-    def __init__(self, cohort: Cohort, spec: DevelopmentSpec) -> None:
+    `pulse` is called often while the cohort's own model is made, and may raise to cancel it.
+    """
+
+    def __init__(self, cohort: Cohort, spec: DevelopmentSpec, pulse: Callable[[], None] = idle) -> None:
         check_names(spec)
         if spec.frailty != "none" and len(cohort.center.labels if cohort.center else ()) < FEWEST_CENTERS:
             raise InputError(
                 f"A center frailty needs a center column with at least {FEWEST_CENTERS} centers."
             )
-        self.cohort, self.spec = cohort, spec
+        self.cohort, self.spec, self.pulse = cohort, spec, pulse
         self.sets, self.times = cohort_risk_sets(cohort, spec.ties)
         observed = cohort.columns[list(spec.columns)]
         self.imputer = Imputer(cohort, spec.columns) if observed.isna().any(axis=None) else None
         if self.imputer and spec.imputations < 2:
             raise InputError("Rubin's rules need at least 2 imputations.")
-        self.frames = self.completed(np.random.default_rng([spec.seed, 0]), None) or [observed]
+        self.frames = self.completed(np.random.default_rng([spec.seed, 0]), None, pulse) or [observed]
         self.candidates = Candidates(spec, observed, self.frames)
         self.notes = check_levels(self.candidates, observed, cohort.event)
         self.pools = [self.candidates.pool(frame) for frame in self.frames]
         self.plain = not self.imputer and spec.frailty == "none" and spec.log_time is None
 
-    def completed(self, rng: np.random.Generator, weight: Array | None) -> list[pd.DataFrame]:
+    def completed(
+        self, rng: np.random.Generator, weight: Array | None, pulse: Callable[[], None] = idle
+    ) -> list[pd.DataFrame]:
         """The imputations that a sample makes, or none where nothing is missing."""
-        imputer = self.imputer
-        return [imputer.table(rng, weight) for _ in range(self.spec.imputations)] if imputer else []
+        frames = []
+        while self.imputer and len(frames) < self.spec.imputations:
+            pulse()
+            frames.append(self.imputer.table(rng, weight))
+        return frames
 
     def sample(self, weight: Array, rows: Places | None = None, center: Places | None = None) -> Sample:
         """The patients counted `weight` times; or the `rows` once each, repeats and all, at these centers."""
@@ -102,11 +113,8 @@ class Procedure:
         if rows is None:
             rows = (weight > 0).nonzero()[0]
             counts, center = weight[rows], self.cohort.center.codes[rows] if self.cohort.center else None
-        exit_, event = sets.exit[rows], sets.event[rows]
-        deaths = np.asarray(np.bincount(exit_, counts * event, len(sets.deaths)), dtype=np.float64)
-        return Sample(
-            RiskSets(sets.entry[rows], exit_, counts, event, deaths, *sets[5:]), rows, weight, center
-        )
+        entry, exit_, event, deaths = taken(sets, rows, counts)
+        return Sample(RiskSets(entry, exit_, counts, event, deaths, *sets[5:]), rows, weight, center)
 
     @cached_property
     def clock(self) -> LogTime:
@@ -123,7 +131,7 @@ class Procedure:
     @cached_property
     def original(self) -> Built:
         """The model of the whole cohort."""
-        return self._build(self.sample(self.sets.weight), self.pools, None)
+        return self._build(self.sample(self.sets.weight)._replace(pulse=self.pulse), self.pools, None)
 
     def resampled(self, sample: Sample, rng: np.random.Generator) -> Built:
         """The model of another sample.
@@ -142,7 +150,10 @@ class Procedure:
         layout, trials = self._choose_forms(sample, own, tolerance)
         designs = [layout.design(each) for each in own]
         everything = np.ones(len(layout.names), dtype=bool)
-        refitter, fits = Refitter(sample.sets, designs[0], layout.names, tolerance), []
+        refitter, fits = (
+            Refitter(sample.sets, designs[0], layout.names, tolerance, NO_OFFSET, sample.pulse),
+            [],
+        )
         if self.plain:
             full = refitter.fit(everything, original.full if original and original.layout is layout else None)
         else:
@@ -186,7 +197,9 @@ class Procedure:
         if self.spec.frailty != "none":
             fit = estimate(sample.sets, start.design(pools[0]), start.names, self.spec.frailty, sample.center)
             offset = fit.frailty.effects[sample.center] if fit.frailty else offset
-        samples = [Refitter(sample.sets, each, candidates.names, tolerance, offset) for each in pools]
+        samples = [
+            Refitter(sample.sets, each, candidates.names, tolerance, offset, sample.pulse) for each in pools
+        ]
         forms, trials = choose_forms(candidates, samples)
         return candidates.layout(forms), trials
 
@@ -198,12 +211,14 @@ class Procedure:
         self, sample: Sample, designs: list[Array], layout: Layout, active: np.ndarray
     ) -> list[Estimates]:
         names = [name for name, used in zip(layout.names, active, strict=True) if used]
-        designs = [design.compress(active, axis=1) for design in designs]
-        if timed := self._timed(layout, active):
-            return [
-                fit_log_time(sample.sets, self.clock.at(self.times), each, names, timed) for each in designs
-            ]
-        return [estimate(sample.sets, each, names, self.spec.frailty, sample.center) for each in designs]
+        timed, fits = self._timed(layout, active), []
+        for design in (each.compress(active, axis=1) for each in designs):
+            sample.pulse()
+            if timed:
+                fits.append(fit_log_time(sample.sets, self.clock.at(self.times), design, names, timed))
+            else:
+                fits.append(estimate(sample.sets, design, names, self.spec.frailty, sample.center))
+        return fits
 
     def fitted(self, horizon: float) -> Fitted:
         """The model of the whole cohort, with only the terms that it kept."""

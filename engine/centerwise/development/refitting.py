@@ -1,7 +1,7 @@
 """Many Cox fits on one pool of columns, each started from a neighbor."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,10 @@ HEAD_START = 25
 NO_OFFSET = np.empty(0)
 
 
+def idle() -> None:
+    """Do nothing between fits."""
+
+
 class Quadratic(NamedTuple):
     """The log-likelihood near `beta`, over every column of a pool."""
 
@@ -37,13 +41,14 @@ class Quadratic(NamedTuple):
 
 
 class Refitter(NamedTuple):
-    """One sample and its pool of columns `x`."""
+    """One sample and its pool of columns `x`. `pulse` is called before each fit, and may raise to cancel."""
 
     sets: RiskSets
     x: Array
     names: Sequence[str]
     tolerance: float = EXACT
     offset: Array = NO_OFFSET
+    pulse: Callable[[], None] = idle
 
     def at(self, beta: Array) -> Quadratic:
         """The picture at given coefficients."""
@@ -60,6 +65,7 @@ class Refitter(NamedTuple):
         FitError
             Naming the column that is collinear or has an infinite coefficient.
         """
+        self.pulse()
         if near is not None:
             tolerance = self.tolerance * HEAD_START if fresh else self.tolerance
             found = refit(self.sets, self.x, self.offset, active, *near[:3], tolerance, fresh)

@@ -12,9 +12,10 @@ from centerwise.development.specification import SelectionSpec
 from centerwise.kernels.cox import Array
 from centerwise.kernels.refit import Mask, toggles
 
-# In a resample, a move is not refitted if it would lose even with its foretold χ² wrong by this factor,
-# and then by 1 more.
-DOUBT = 2.5
+# In a resample, or among very many terms, a move is not refitted if it would lose even with its foretold χ²
+# wrong by this factor, and then by the slack.
+DOUBT, SLACK = 2.5, 0.05
+MOST_TERMS_TRIED = 40
 
 
 class Move(NamedTuple):
@@ -58,6 +59,7 @@ def select(
     criterion, sizes = rule.criterion, layout.df
     price = math.log(events) if criterion == "bic" else 2.0
     exact = refitter is not None and refitter.tolerance == EXACT
+    try_all = exact and len(sizes) <= MOST_TERMS_TRIED
     backward = rule.direction == "backward"
     pooled = backward and refitter is None and rule.criterion != "p"
     kept = frozenset(range(len(layout.df))) if backward else layout.forced
@@ -72,8 +74,8 @@ def select(
             possible += [j for j, needs in enumerate(layout.parents) if j not in kept and kept >= set(needs)]
         least, best = credit, None
         for _, term in sorted((cost(j, foretold[j]), j) for j in possible):
-            hope = foretold[term] / DOUBT - 1 if term in kept else foretold[term] * DOUBT + 1
-            if not exact and cost(term, hope if refitter else foretold[term]) >= least:
+            hope = foretold[term] / DOUBT - SLACK if term in kept else foretold[term] * DOUBT + SLACK
+            if not try_all and cost(term, hope if refitter else foretold[term]) >= least:
                 continue
             if kept ^ {term} in seen:
                 continue

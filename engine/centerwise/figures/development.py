@@ -28,7 +28,14 @@ def _rows(labels: Sequence[str], **options: Any) -> dict[str, object]:
         "tickvals": list(range(len(labels))),
         "ticktext": [theme.text(label) for label in short],
     }
-    return theme.axis(range=[len(labels) - 0.4, -0.6], showline=False, fixedrange=True, **ticks, **options)
+    return theme.axis(
+        range=[len(labels) - 0.4, -0.6],
+        showline=False,
+        fixedrange=True,
+        ticklabelstandoff=8,
+        **ticks,
+        **options,
+    )
 
 
 def forest_figure(terms: Sequence[TermSummary]) -> Figure:

@@ -32,6 +32,7 @@ def development_sections(result: Development) -> tuple[Section, ...]:
     sections = (
         Section("", opening),
         Section("The model", _model(result)),
+        Section("Effects of the straight-line terms", _curves(result, straight=True), technical=True),
         *validation_sections(result),
         modifier_section(result),
         *check_sections(result),
@@ -58,10 +59,12 @@ def _answer(result: Development) -> Answer:
         decimal(result.plan.size.events_per_parameter, 1),
         counted(result.events, "event"),
     )
+    factor = result.model.shrinkage
+    shrunken = [f"The saved model's coefficients are multiplied by {decimal(factor, 3)}."] * (factor != 1)
     if validation is None or validation.slope is None:
         return Answer(
             f"On the patients it was made from, the model ranks {percent(result.c_index)} of pairs correctly.",
-            ("That figure is optimistic: the bootstrap has not corrected it.",),
+            ("That figure is optimistic: the bootstrap has not corrected it.", *shrunken),
             (
                 Stat("Apparent C", decimal(result.c_index, 3), "0.5 is chance, 1 is perfect"),
                 Stat("Heuristic shrinkage", decimal(result.heuristic_shrinkage), "1 is no over-fitting"),
@@ -78,29 +81,30 @@ def _answer(result: Development) -> Answer:
         "bad": "and it is badly over-fitted",
     }[tone]
     details = [
-        f"C falls from {decimal(c.apparent, 3)} to {decimal(c.corrected, 3)} once optimism is taken off. In "
-        f"{where}, about {percent(kept_share)} of the spread in the score will come true."
+        "Of two patients, C is the chance that the one with the earlier event has the higher score. It goes from "
+        f"{decimal(c.apparent, 3)} to {decimal(c.corrected, 3)} once optimism is taken off. About "
+        f"{percent(1 - kept_share)} of the spread in the score is over-fitting."
     ]
     if result.known_centers:
         known = decimal(result.known_centers.c_index.corrected, 3)
         details.append(f"At this study's own centers, whose effects are known, C is {known}.")
     if spec.shrink:
-        factor = decimal(result.model.shrinkage, 3)
-        details.append(f"The saved model's coefficients are multiplied by {factor} to make up for that.")
+        details += shrunken
     elif tone != "good":
         details.append(
             "High risks are too high and low risks too low. Shrink the coefficients before the model is used."
         )
     stats = (
         Stat("Corrected C", decimal(c.corrected, 3), "0.5 is chance, 1 is perfect"),
-        Stat("Calibration slope", decimal(validation.slope.corrected), "corrected; 1 is ideal"),
+        Stat("Shrinkage factor", decimal(kept_share), "1 is no over-fitting")
+        if result.frailty
+        else Stat("Calibration slope", decimal(validation.slope.corrected), "corrected; 1 is ideal"),
         events,
         terms,
     )
     headline = f"In {where}, expect the model to rank {percent(c.corrected)} of pairs correctly, {verdict}."
-    return Answer(
-        headline, tuple(details), stats, "caution" if tone == "good" and c.corrected < 0.55 else tone
-    )
+    doubtful = c.corrected < 0.55 or sum(validation.failures.values()) > validation.resamples / 10
+    return Answer(headline, tuple(details), stats, "caution" if tone == "good" and doubtful else tone)
 
 
 def _model(result: Development) -> tuple[Block, ...]:
@@ -116,25 +120,13 @@ def _model(result: Development) -> tuple[Block, ...]:
     blocks: list[Block] = [
         Chart("development-forest", "Hazard ratios", reading, forest_figure(result.terms), wide=True)
     ]
-    straight = {term.label for term in result.terms if term.form == "linear"}
-    curves = sorted(result.curves, key=lambda curve: curve.label in straight and not any(curve.labels))
-    for number, curve in enumerate(curves[:MOST_CURVES]):
-        if curve.reference is None:
-            title, reading = (
-                f"Effect of {curve.label} over time",
-                "A level line would be proportional hazards.",
-            )
-        else:
-            title = f"Effect of {curve.label}"
-            reading = f"Against a patient with {plain(curve.reference)}, all else equal. The band is a 95% interval."
-        blocks.append(
-            Chart(f"development-effect-{number}", title, reading, effect_figure(curve, result.plan.unit))
-        )
+    blocks += _curves(result, straight=False)
+    splines = any(term.nonlinear for term in result.terms)
     blocks.append(
         Table(
             "development-terms",
             "Terms",
-            ("Term", "Form", "χ²", "df", "p", "p for non-linearity"),
+            ("Term", "Form", "χ²", "df", "p", *["p for non-linearity"] * splines),
             tuple(
                 (
                     term.label,
@@ -142,7 +134,7 @@ def _model(result: Development) -> tuple[Block, ...]:
                     fixed(term.test.statistic, 1),
                     term.test.df,
                     p_cell(term.test.p),
-                    p_cell(term.nonlinear.p if term.nonlinear else None),
+                    *[p_cell(term.nonlinear.p if term.nonlinear else None)] * splines,
                 )
                 for term in result.terms
             ),
@@ -159,6 +151,26 @@ def _model(result: Development) -> tuple[Block, ...]:
             )
         )
     return tuple(blocks)
+
+
+def _curves(result: Development, *, straight: bool) -> tuple[Chart, ...]:
+    """The effects that are single straight lines, which add little to their hazard ratios, or the rest."""
+    linear, charts = {term.label for term in result.terms if term.form == "linear"}, []
+    for number, curve in enumerate(result.curves):
+        if straight != (curve.label in linear and not any(curve.labels)):
+            continue
+        if curve.reference is None:
+            title, reading = (
+                f"Effect of {curve.label} over time",
+                "A level line would be proportional hazards.",
+            )
+        else:
+            title = f"Effect of {curve.label}"
+            reading = f"Against {curve.label} = {plain(curve.reference)}, all else equal. The band is a 95% interval."
+        charts.append(
+            Chart(f"development-effect-{number}", title, reading, effect_figure(curve, result.plan.unit))
+        )
+    return tuple(charts[:MOST_CURVES])
 
 
 def _per_unit(coefficient: Coefficient) -> Number:

@@ -4,9 +4,10 @@ from centerwise.development.checks import Checks
 from centerwise.development.results import Development
 from centerwise.figures.development import residual_figure
 from centerwise.figures.hazards import schoenfeld_figure
-from centerwise.formatting import decimal, p_value
+from centerwise.formatting import decimal
 from centerwise.report.blocks import Block, Chart, Note, Section, Table
 from centerwise.report.development_cells import fixed, p_cell
+from centerwise.report.wording import p_text
 
 MOST_CHARTS = 8
 UNDUE = 0.5
@@ -31,7 +32,7 @@ def check_sections(result: Development) -> tuple[Section, ...]:
             f"development-residuals-{number}",
             f"Residuals by {each.label}",
             "Points should scatter about 0. Above it, patients have more events than the model expects."
-            + (f" Test for a bend: p {p_value(each.bend.p)}." if each.bend else ""),
+            + (f" Test for a bend: {p_text(each.bend.p)}." if each.bend else ""),
             residual_figure(each),
         )
         for number, each in enumerate(
@@ -75,7 +76,7 @@ def check_sections(result: Development) -> tuple[Section, ...]:
 
 def _linearity(checks: Checks) -> list[Note]:
     tested = {each.label: each.bend.p for each in checks.residuals if each.bend}
-    if bent := [f"{label} (p {p_value(p)})" for label, p in tested.items() if p * len(tested) < 0.05]:
+    if bent := [f"{label} ({p_text(p)})" for label, p in tested.items() if p * len(tested) < 0.05]:
         return [
             Note(
                 f"Form: the model misses a bend in {', '.join(bent)}. Try a spline, or let AIC choose.",
@@ -88,7 +89,7 @@ def _linearity(checks: Checks) -> list[Note]:
 def _proportionality(checks: Checks, timed: str | None) -> Note:
     terms = [term for term in checks.hazards.terms if term.name != timed]
     if changing := [
-        f"{term.name} (p {p_value(term.test.p)})" for term in terms if term.test.p * len(terms) < 0.05
+        f"{term.name} ({p_text(term.test.p)})" for term in terms if term.test.p * len(terms) < 0.05
     ]:
         return Note(
             f"Proportional hazards: the effect of {', '.join(changing)} changes over time, so the model gives its "

@@ -100,7 +100,10 @@ def _optimism_table(optimism: Optimism) -> Table:
     )
     if optimism.frailty_variance and optimism.setting == "new_centers":
         variance = decimal_estimate(optimism.frailty_variance, 3)
-        note += f" The frailty's variance, with the central 95% of the resamples: {variance}."
+        note += (
+            " Even the apparent slope is not 1 here, since differences between centers dilute the score. "
+            f"The frailty's variance, with the central 95% of the resamples: {variance}."
+        )
     return Table(
         f"development-optimism-{optimism.setting}",
         title,
