@@ -78,6 +78,8 @@ def _field(position: int, predictor: Predictor) -> Component:
 
 
 def _question(model: Model) -> list[Component]:
+    """The time, and then any choice of center and of treatment to compare with."""
+
     def setting(name: str) -> dict[str, str]:
         return {"type": "calculator-question", "name": name}
 
@@ -128,7 +130,9 @@ PANEL = ui.LivePanel(
 
 def _calculator(model: Model, source: Path, *actions: Component) -> list[Component]:
     fields = [_field(position, each) for position, each in enumerate(model.inputs)]
+    when, *comparisons = _question(model)
     patient = ui.card(
+        when,
         html.Div(
             [
                 html.H2("Patient"),
@@ -137,7 +141,7 @@ def _calculator(model: Model, source: Path, *actions: Component) -> list[Compone
             className="block-head",
         ),
         html.Div(fields, className="patient-fields"),
-        *_question(model),
+        *comparisons,
         html.P("Nothing typed here is stored or logged.", className="footnote"),
     )
     return [
