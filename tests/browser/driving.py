@@ -15,7 +15,7 @@ expect.set_options(timeout=60_000)
 
 SETTLED = """() => document.querySelector("#content > *")
     && !document.querySelector(`.skeleton, [data-dash-is-loading=true], [data-phase=loading],
-        [data-phase=busy], [data-phase=partial], ._dash-loading-callback`)
+        [data-phase=busy], [data-phase=partial], .dash-graph--pending`)
     && [...document.querySelectorAll(".chart")].every(chart => chart.querySelector(".main-svg"))"""
 
 

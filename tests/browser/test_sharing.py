@@ -74,10 +74,10 @@ def test_two_users_reach_only_their_own_work_until_it_is_shared(hospital, new_da
     assert all(request.url.startswith((public, "blob:", "data:")) for request in sent)
 
     bob.visit("/")
-    assert "lung" not in bob.page.locator("#content").inner_text().split()
+    assert bob.page.locator(".studies").count() == 0
     bob.visit(f"/study/{study}/centers")
     expect(bob.page.locator("#content")).to_contain_text("has not been shared with you")
-    for kind in ("study", "report"):
+    for kind in ("study", "report-report"):
         assert bob.page.request.get(f"{public}/files/{study}/{kind}").status == 404
     as_ann = bob.page.request.get(f"{public}/files/{study}/study", headers={"X-Forwarded-User": "ann"})
     assert as_ann.status == 404

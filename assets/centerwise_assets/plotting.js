@@ -1,0 +1,19 @@
+// A page's figures would all be drawn before the browser shows any of them. Here those in view come first, and the
+// others follow one at a time. Dash waits for a figure before it draws that one again.
+document.addEventListener("load", () => {
+  if (!window.Plotly || Plotly.react.takesTurns) return;
+  const draw = Plotly.react;
+  const afterPaint = () => new Promise((done) => {
+    requestAnimationFrame(() => setTimeout(done));
+    setTimeout(done, 100); // A hidden tab paints nothing.
+  });
+  let line = Promise.resolve();
+  Plotly.react = (plot, ...rest) => {
+    const { top, bottom } = plot.getBoundingClientRect();
+    if (top < innerHeight && bottom > 0) return draw(plot, ...rest);
+    const turn = line.then(afterPaint).then(() => plot.isConnected && draw(plot, ...rest));
+    line = turn.catch(() => {});
+    return turn;
+  };
+  Plotly.react.takesTurns = true;
+}, true);
