@@ -8,7 +8,7 @@ import numpy as np
 
 from centerwise.development.fitted import Fitted
 from centerwise.development.knots import harrell_knots
-from centerwise.development.refitting import NO_OFFSET, Refitter
+from centerwise.development.refitting import NO_OFFSET, Refitter, score_residuals
 from centerwise.development.terms import Array, Numeric
 from centerwise.kernels import cox
 from centerwise.kernels.refit import toggles
@@ -70,7 +70,7 @@ def check(fitted: Fitted) -> Checks | None:
             bend = None if term.knots else _bend(fitted, design, fit.coefficients, offset, x)
             residuals.append(Residuals(label=term.label, bend=bend, **_binned(x, sets.event, expected)))
 
-    changes = dfbetas(sets, design, predictor, fit.covariance)
+    changes = score_residuals(sets, design, predictor) @ fit.covariance / np.sqrt(np.diag(fit.covariance))
     largest = np.abs(changes).argmax(axis=1)
     change = changes[np.arange(len(changes)), largest]
     return Checks(
@@ -89,19 +89,6 @@ def check(fitted: Fitted) -> Checks | None:
             offset=offset,
         ),
     )
-
-
-def dfbetas(sets: cox.RiskSets, design: Array, predictor: Array, covariance: Array) -> Array:
-    """How much each patient raises each coefficient, in standard errors: score residuals times the covariance."""
-    _, risk, steps, expected = cox.likelihood(sets, predictor)
-    at_risk, dying = cox.risk_sums(sets, risk, design)
-    means = (steps[:, [cox.HAZARD]] * at_risk - steps[:, [cox.TIED]] * dying) / np.maximum(sets.deaths, 1)[
-        :, None
-    ]
-    score = sets.event[:, None] * (design - means[sets.exit]) - cox.curvature(
-        sets, risk, steps, expected, design
-    )
-    return score @ covariance / np.sqrt(np.diag(covariance))
 
 
 def _binned(x: Array, event: Array, expected: Array) -> dict[str, Array]:

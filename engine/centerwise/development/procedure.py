@@ -20,7 +20,15 @@ from centerwise.development.forms import FormTrial, choose_forms
 from centerwise.development.imputation import Imputer
 from centerwise.development.levels import check_levels
 from centerwise.development.log_time import fit_log_time
-from centerwise.development.refitting import CLOSE, EXACT, NO_OFFSET, Quadratic, Refitter, idle
+from centerwise.development.refitting import (
+    CLOSE,
+    EXACT,
+    NO_OFFSET,
+    Quadratic,
+    Refitter,
+    idle,
+    score_residuals,
+)
 from centerwise.development.selection import Move, Selected, select, step_down
 from centerwise.development.specification import DevelopmentSpec
 from centerwise.development.terms import Array, LogTime, Terms
@@ -101,7 +109,7 @@ class Procedure:
         self, rng: np.random.Generator, weight: Array | None, pulse: Callable[[], None] = idle
     ) -> list[pd.DataFrame]:
         """The imputations that a sample makes, or none where nothing is missing."""
-        frames = []
+        frames: list[pd.DataFrame] = []
         while self.imputer and len(frames) < self.spec.imputations:
             pulse()
             frames.append(self.imputer.table(rng, weight))
@@ -155,7 +163,8 @@ class Procedure:
             [],
         )
         if self.plain:
-            full = refitter.fit(everything, original.full if original and original.layout is layout else None)
+            near = self._foretold(sample) if original and original.layout is layout else None
+            full = refitter.fit(everything, near)
         else:
             fits = self._fit(sample, designs, layout, everything)
             pooled = pool(fits)
@@ -185,6 +194,17 @@ class Procedure:
             loglik, frailty = final.loglik, final.frailty
         kept, _, moves = chosen
         return Built(sample, pools, layout, trials, full, kept, moves, coefficients, loglik, fits, frailty)
+
+    @cached_property
+    def _residuals(self) -> Array:
+        design = self.original.layout.design(self.pools[0])
+        return score_residuals(self.sets, design, design @ self.original.full.beta)
+
+    def _foretold(self, sample: Sample) -> Quadratic:
+        """A sample's likelihood near the cohort's full model, to first order in the weights."""
+        beta, _, information, loglik = self.original.full
+        share = sample.weight.sum() / len(sample.weight)
+        return Quadratic(beta, sample.weight @ self._residuals, share * information, loglik)
 
     def _choose_forms(
         self, sample: Sample, pools: list[Array], tolerance: float

@@ -76,3 +76,12 @@ class Refitter(NamedTuple):
         beta = np.zeros(len(active))
         beta[active] = fit_cox(self.sets, self.x[:, active], names, offset=offset).coefficients
         return self.at(beta)
+
+
+def score_residuals(sets: RiskSets, x: Array, predictor: Array) -> Array:
+    """How the score changes with each row's weight, at weights of 1: (rows, columns)."""
+    _, risk, steps, expected = cox.likelihood(sets, predictor)
+    at_risk, dying = cox.risk_sums(sets, risk, x)
+    sums = steps[:, [cox.HAZARD]] * at_risk - steps[:, [cox.TIED]] * dying
+    means = sums / np.maximum(sets.deaths, 1)[:, None]
+    return sets.event[:, None] * (x - means[sets.exit]) - cox.curvature(sets, risk, steps, expected, x)

@@ -111,7 +111,7 @@ def measures(
     elif np.isnan(loglik):
         one, guess = np.full(1, True), np.full((1, 1), variance * events)
         beta, _, _, loglik = refit(
-            sets, x, np.empty(0), one, np.ones(1), np.zeros(1), guess, SLOPE_TOLERANCE, np.bool_(True)
+            sets, x, np.empty(0), one, np.ones(1), np.zeros(1), guess, SLOPE_TOLERANCE, bool(one[0])
         )
         slope = np.nan if np.isnan(loglik) else beta[0]
     out = np.empty(GAPS + len(edges) + 1)
