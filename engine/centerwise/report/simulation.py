@@ -83,7 +83,7 @@ def _paper_sections(result: Simulation) -> tuple[Section, ...]:
             Stat("Trials that could not be fitted", f"{sum(each.failed for each in result.settings):,}"),
         ),
     )
-    reading = "Points on the dotted line agree with the paper. Bars are one Monte Carlo error; an outlined point differs."
+    reading = "Points near the dotted line agree. Bars are one Monte Carlo error; an outlined point differs."
     charts = [
         Chart(
             f"lab-{name}",
