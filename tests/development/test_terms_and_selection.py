@@ -106,6 +106,12 @@ def test_interactions_and_the_screen_use_centered_coding(breast):
     assert result.terms[1].comparisons[0].hazard_ratio.value == pytest.approx(np.exp(arm))
 
 
+@pytest.mark.parametrize("pair", ["age:size", "size:age"])
+def test_a_splines_tests_take_in_its_interactions(breast, pair):
+    age = develop(breast, predictors=["age", "size"], splines="age", interactions=pair).terms[0]
+    assert [age.test.statistic, age.nonlinear.statistic] == pytest.approx(R["bends"], rel=1e-6)
+
+
 def test_principal_components(breast):
     result = develop(breast, predictors=["nodes"], components=["pgr", "er", "age"], component_count=2)
     assert np.abs(list(result.coefficients.values())) == pytest.approx(

@@ -1,5 +1,5 @@
 # R's answers for what development_*.json does not cover. Run from this folder: Rscript development.R
-suppressMessages(library(survival))
+suppressMessages({library(survival); library(rms)})
 examples <- "../../engine/centerwise/data/examples/"
 d <- read.csv(paste0(examples, "rotterdam.csv"))[seq(1, 2982, by = 6), ]
 d$months <- ceiling(d$rtime / 30)
@@ -20,6 +20,8 @@ d$nodes_c <- d$nodes - mean(d$nodes)
 d$arm <- d$hormon - 0.5
 out$interaction <- summarized(coxph(Surv(months, recur) ~ age_c * arm + nodes_c, d, control = exact))
 out$screen <- summarized(coxph(Surv(months, recur) ~ nodes_c * arm, d, control = exact))
+tests <- anova(cph(Surv(months, recur) ~ rcs(age, 4) * size, d, eps = 1e-10))
+out$bends <- unname(tests[c(1, 3), "Chi-Square"])
 
 fit <- coxph(Surv(entry, months, recur) ~ age + nodes + size + strata(meno), d, control = exact)
 changes <- resid(fit, "dfbetas")

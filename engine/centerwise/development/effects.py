@@ -20,7 +20,7 @@ class Comparison(Result):
 
 
 class TermSummary(Result):
-    """A term. `test` covers its interactions and log time too; `nonlinear` is that of a spline's bends."""
+    """A term. `test` covers its interactions and log time too; `nonlinear` a spline's bends, in those too."""
 
     label: str
     form: str
@@ -49,12 +49,12 @@ def summarize(fitted: Fitted, inference: Inference) -> tuple[TermSummary, ...]:
     timed = list(range(len(fitted.terms.names), size))
     for term, span in spans:
         own = list(range(span.start, span.stop))
-        related = [
-            column
-            for other, place in spans
-            if isinstance(other, Interaction) and term in (other.left, other.right)
-            for column in range(place.start, place.stop)
-        ]
+        related, bends = list[int](), own[1:]
+        for other, place in spans:
+            if isinstance(other, Interaction) and term in (other.left, other.right):
+                columns = np.arange(place.start, place.stop).reshape(len(other.left.names), -1)
+                related += columns.ravel().tolist()
+                bends += (columns[1:] if term == other.left else columns[:, 1:]).ravel().tolist()
         related += timed if fitted.log_time and fitted.log_time.label == term.label else []
         comparisons = []
         for between, difference in _differences(term, fitted.cohort.columns):
@@ -67,7 +67,7 @@ def summarize(fitted: Fitted, inference: Inference) -> tuple[TermSummary, ...]:
                 form=term.form,
                 comparisons=tuple(comparisons),
                 test=inference.test(own + related),
-                nonlinear=inference.test(own[1:]) if isinstance(term, Numeric) and term.knots else None,
+                nonlinear=inference.test(bends) if isinstance(term, Numeric) and term.knots else None,
             )
         )
     if fitted.log_time:
@@ -85,7 +85,9 @@ def curves(fitted: Fitted, inference: Inference) -> tuple[EffectCurve, ...]:
             continue
         low, middle, high = _quantiles(observed[term.column], (0.01, 0.5, 0.99))
         low, high = (low, high) if low < high else _quantiles(observed[term.column], (0, 1))
-        x = np.union1d(np.linspace(low, high, POINTS), [middle])
+        # A skewed predictor bends most where its patients crowd.
+        crowd = np.clip(np.nanquantile(observed[term.column], np.linspace(0.02, 0.98, 25)), low, high)
+        x = np.union1d(np.linspace(low, high, POINTS), [middle, *crowd])
         weights = np.zeros((len(x), size))
         weights[:, span] = term.basis(x) - term.basis(np.array([middle]))
         labels, lines = [""], [inference.contrasts(weights)]

@@ -74,8 +74,10 @@ def selection_section(result: Development) -> Section:
                         "; ".join(f"{form} {percent(share)}" for form, share in list(term.forms.items())[:3]),
                     )
                     for term in result.validation.stability
+                    if term.forms or rule.direction != "none"
                 ),
-                f"{percent(result.validation.same_terms)} of the resamples chose exactly this model's terms.",
+                f"{percent(result.validation.same_terms)} of the resamples chose exactly this model's terms."
+                * (rule.direction != "none"),
             )
         )
     return Section("How the terms were chosen", tuple(blocks), technical=True)

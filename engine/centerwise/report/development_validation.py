@@ -214,7 +214,9 @@ def _external_answer(result: External, when: str) -> Answer:
     details, faults = [], 0
     if result.expected_c is not None:
         worse = c.interval[1] < result.expected_c
-        verdict = "clearly below" if worse else "not clearly below"
+        verdict = (
+            "clearly below" if worse else "above" if c.interval[0] > result.expected_c else "in line with"
+        )
         details.append(f"That is {verdict} the {percent(result.expected_c)} that the bootstrap foretold.")
         faults += worse
     if slope:
@@ -232,7 +234,7 @@ def _external_answer(result: External, when: str) -> Answer:
         off = not observed.interval[0] <= 1 <= observed.interval[1]
         details.append(
             f"By {when}, {percent_estimate(calibration.observed)} had the event, and the model predicted "
-            f"{percent(calibration.expected, 1)}{': it needs recalibrating before use there' if off else ''}."
+            f"{percent(calibration.expected, 1)}{': consider recalibrating it for use there' if off else ''}."
         )
         faults += off
     tone: Tone = "bad" if c.interval[0] <= 0.5 else "caution" if faults or result.cautions else "good"
