@@ -143,7 +143,7 @@ def layout(study: ui.Study) -> list[Any]:
     study_options = ui.row(
         ui.choice("lab-mode", "What to simulate", MODES, "paper" if spec.paper else "own"),
         ui.choice("lab-replicates", "Trials for each setting", counts, str(spec.replicates)),
-        ui.number("lab-seed", "Seed", spec.seed, allowDecimal=False, allowNegative=False),
+        ui.number("lab-seed", "Seed", spec.seed, allowDecimal=False, allowNegative=False, maw=110),
     )
     own = html.Div(html.Div([source, sizes, *boxes], className="lab-design"), id="lab-own", hidden=spec.paper)
     return [ui.controls(study_options, own, html.P(id="lab-meaning", className="muted")), RESULTS.layout()]

@@ -146,7 +146,15 @@ def wins_figure(scan: Scan) -> Figure:
     colors = [ACCENT if each.cutpoint == scan.best.cutpoint else PRIMARY for each in scan.candidates]
     stems = {"symmetric": False, "array": [0] * len(wins), "arrayminus": wins, "width": 0, "color": "#9db9cb"}
     return figure(
-        [_points(list(scan.candidates), wins, marker={"size": 7, "color": colors}, error_y=stems)],
+        [
+            _points(
+                list(scan.candidates),
+                wins,
+                marker={"size": 7, "color": colors},
+                error_y=stems,
+                cliponaxis=False,
+            )
+        ],
         height=300,
         xaxis=_cutpoint_axis(scan),
         yaxis=axis("Share of resamples", tickformat=".0%", rangemode="tozero"),

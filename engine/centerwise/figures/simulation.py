@@ -81,7 +81,7 @@ def agreement_figure(result: Simulation) -> Figure:
         "xgap": 2,
         "ygap": 2,
     }
-    bare = {"showgrid": False, "showline": False, "fixedrange": True}
+    bare = {"showgrid": False, "showline": False, "fixedrange": True, "ticks": ""}
     return figure(
         [tiles],
         height=90 + 33 * len(result.settings),

@@ -70,7 +70,8 @@ def _paper_sections(result: Simulation) -> tuple[Section, ...]:
     if result.replicates < 100:
         details.append("With so few trials the errors are themselves rough, and so is this count.")
     answer = Answer(
-        f"{len(cells) - len(apart)} of the {len(cells)} legible cells of the paper's Table 4 are reproduced.",
+        "So far, " * (result.replicates < result.options.replicates)
+        + f"{len(cells) - len(apart)} of the {len(cells)} legible cells of the paper's Table 4 are reproduced.",
         tuple(details),
         (
             _trials(result),

@@ -33,7 +33,7 @@ def power_ladder(design: Design) -> list[float]:
     good, poor = event_shares(design)
     information = np.array(design.center_sizes) * good * poor / max(good + poor, 1e-12)
     visible = min(4 * np.sqrt(2 / max(information @ information, 1e-12)), LARGEST_VARIANCE / 4)
-    return [float(f"{visible * step:.2g}") for step in (0, 0.25, 0.5, 1, 2, 4)]
+    return [float(f"{visible * step:.2g}") for step in (0, 0.12, 0.25, 0.5, 1, 3)]
 
 
 def _rounded(value: float) -> float:
