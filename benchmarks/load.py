@@ -39,7 +39,7 @@ class User:
         self.curves.visit(f"{study}/groups")
         self.centers.visit(f"{study}/centers")
         self.scores = cw.example("uneven")["risk_score"]
-        self.curve_times, self.result_times, self.errors, self.mixed_up = [], [], 0, 0
+        self.curve_times, self.result_times, self.errors, self.mixed_up = [], [], [], 0
 
     def _move(self, page):
         cutpoint = round(self.random.randrange(35, 65) + (self.number + 1) / 100, 2)
@@ -49,7 +49,7 @@ class User:
     def _check(self, shown, *expected):
         text = json.dumps(shown, ensure_ascii=False)
         if '"problem"' in text or '"figure"' not in text:
-            self.errors += 1
+            self.errors.append(text[:300])
         elif not all(part in text for part in expected):
             self.mixed_up += 1
 
@@ -72,8 +72,8 @@ class User:
             wants_all = self.random.random() < 1 / MOVES_FOR_EACH_FULL_RESULT
             try:
                 self.see_full_result() if wants_all else self.see_curves()
-            except OSError:
-                self.errors += 1
+            except OSError as error:
+                self.errors.append(repr(error))
 
 
 def _simulate(server, number, done):
@@ -127,7 +127,10 @@ def run():
     measure("Curves, 95th percentile", np.quantile(curves, 0.95), most=0.5)
     measure(f"Result across centers, median of {len(results)}", np.median(results))
     measure("Result across centers, 95th percentile", np.quantile(results, 0.95))
-    measure("Errors", sum(user.errors for user in users), "answers", most=0)
+    errors = [error for user in users for error in user.errors]
+    measure("Errors", len(errors), "answers", most=0)
+    for error in set(errors):
+        print(f"  {error}")
     measure("Mixed-up results", sum(user.mixed_up for user in users), "answers", most=0)
     measure(
         f"Growth of memory in the second half, from {halfway:,.0f} MB",

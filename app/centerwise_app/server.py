@@ -97,6 +97,8 @@ def serve(settings: Settings, open_browser: bool) -> None:
         "worker_class": "gthread",
         "threads": THREADS,
         "timeout": 120,
+        # The default of 2 s is about a user's pause, so requests would race the closing of their connection.
+        "keepalive": 75,
         "graceful_timeout": 2,
         "loglevel": "warning",
         "control_socket_disable": True,
