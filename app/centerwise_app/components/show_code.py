@@ -36,6 +36,7 @@ def origin_of(study: Study) -> Origin:
         file="" if study.example else record.filename,
         reading=record.reading,
         example=record.example,
+        simulated=study.simulated,
         second_file=second.filename if second else "",
     )
 

@@ -85,6 +85,10 @@ def compile_report(study: ui.Study, request: Request, progress: Progress) -> Fin
     )
 
 
+def _is_coded(study: ui.Study) -> bool:
+    return bool(study.specification.cohort and study.specification.cohort.code_centers)
+
+
 def _ask(study: ui.Study, parts: list[str], coded: bool) -> Request:
     cohort = study.specification.cohort
     if cohort and cohort.center:
@@ -93,10 +97,9 @@ def _ask(study: ui.Study, parts: list[str], coded: bool) -> Request:
 
 
 def _download(kind: str, study: ui.Study, query: Mapping[str, str]) -> ui.File:
-    study.saving = False
-    findings = compile_report.cached(
-        study, _ask(study, query.get("parts", "patients").split(","), "coded" in query)
-    )
+    # A link from before the centers were coded must not fetch the report that names them.
+    coded, study.saving = "coded" in query or _is_coded(study), False
+    findings = compile_report.cached(study, _ask(study, query.get("parts", "patients").split(","), coded))
     if findings is None:
         raise InputError("The study has changed since this report was put together. Reload the page.")
     _, ending, make = _FILES[kind]
@@ -116,7 +119,7 @@ def _downloads(study: ui.Study, findings: Findings) -> Component:
         for kind, (label, _, _) in _FILES.items()
     )
     hint = html.Span(
-        "One HTML file that opens offline and prints to PDF. It holds no patient's row.", className="muted"
+        "One file that opens offline, prints to PDF, and holds no patient rows.", className="muted"
     )
     return ui.card(
         html.Div([report, hint], className="report-files"), html.Div(others, className="report-files")
@@ -210,7 +213,7 @@ def layout(study: ui.Study) -> list[Any]:
         label="Replace center names by codes",
         description="C01, C02 and so on, in every export and on this study's pages.",
         checked=spec.cohort.code_centers,
-        disabled=spec.cohort.center is None,
+        disabled=spec.cohort.center is None or (_is_coded(study) and not study.writable),
     )
     parts = dmc.CheckboxGroup(
         html.Div(boxes, className="report-boxes"), id="report-parts", label="Parts", value=chosen

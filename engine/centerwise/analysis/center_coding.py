@@ -14,6 +14,7 @@ from centerwise.analysis.provenance import Origin
 from centerwise.analysis.specification import Specification
 from centerwise.data.centers import center_codes
 from centerwise.data.columns import LABEL_NUMBERS, Columns
+from centerwise.data.limits import MAX_CENTERS
 from centerwise.data.scores import holds
 from centerwise.data.specification import Condition, Recode
 from centerwise.data.text import clean
@@ -22,6 +23,9 @@ from centerwise.errors import InputError
 
 SHORTEST_NAME = 3
 """A name with fewer letters, such as "A" or "12", is not looked for inside other text."""
+
+_CATCH_ALLS = {"other", "others", "unknown", "none", "rest"}
+"""A center may be called so, but the same word in another column does not mean that center."""
 
 _COLUMN_FIELDS = {
     *("column", "columns", "time", "start", "end", "event", "entry", "center", "covariates", "strata"),
@@ -60,12 +64,12 @@ class _Coder:
         return "".join(parts) + text[done:]
 
     def _telling_values(self, name: str) -> dict[str, str]:
-        """In a column that follows the center, the values of one center alone; in a column of names, those."""
+        """In a column that follows the center, the values of one center alone; in any, those with a name."""
         if self.columns.series(name).dtype.kind in "biufmM":
             return {}
         variable, centers = self.columns[name], self._variable.positions
         levels, codes = variable.levels or (), self.labels[self.center]
-        if len(levels) > 4 * len(codes) + 20:  # identifiers or free text, which no result shows
+        if len(levels) > MAX_CENTERS:  # identifiers or free text, which no result shows
             return {}
         known = (variable.positions >= 0) & (centers >= 0)
         value, center = np.divmod(
@@ -78,8 +82,7 @@ class _Coder:
             return named | {
                 levels[at]: codes[names[own]] for at, own in pairs if levels[at] != codes[names[own]]
             }
-        # One shared word, such as "Other", is a coincidence.
-        return named if len(named) > 1 or any(len(_words(level)) > 1 for level in named) else {}
+        return named
 
     def table(self) -> pd.DataFrame:
         table = self.columns.table.rename(columns=str)
@@ -102,7 +105,7 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 def _is_word(name: str) -> bool:
-    return sum(letter.isalpha() for letter in name) >= SHORTEST_NAME
+    return sum(letter.isalpha() for letter in name) >= SHORTEST_NAME and name.casefold() not in _CATCH_ALLS
 
 
 def code_centers(table: pd.DataFrame, center: str) -> pd.DataFrame:
@@ -142,7 +145,10 @@ class _Translation:
         fields = specification.model_dump(exclude={"external", "simulation"})
         cohort, find = fields["cohort"], self.coder.columns.find
         kept = [recode for recode in cohort["recodes"] if find(recode["column"]) not in self.labels]
-        cohort |= {"recodes": kept + self.recodes, "code_centers": False}
+        cohort |= {
+            "recodes": kept + sorted(self.recodes, key=lambda each: each["to"] is not None),
+            "code_centers": False,
+        }
         index = cohort["index"] and cohort["index"]["column"]
         fields["groups"]["levels"] = self._values(index, fields["groups"]["levels"])
         return Specification(**self._walk(fields, ""), external=specification.external)

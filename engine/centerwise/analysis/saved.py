@@ -3,6 +3,7 @@
 import json
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from centerwise import __version__
 from centerwise.analysis.parts import Part
@@ -38,6 +39,22 @@ class Saved(Spec):
     def to_json(self) -> str:
         """With every default written out, so that a later default cannot change the analysis."""
         return self.model_dump_json(indent=2) + "\n"
+
+    def brief(self) -> dict[str, Any]:
+        """For print: what differs from this version's defaults."""
+        fields = self.model_dump(mode="json", exclude_defaults=True, exclude={"specification"})
+        return {
+            "format": self.format,
+            "centerwise": self.centerwise,
+            **fields,
+            "specification": chosen(self.specification),
+        }
+
+
+def chosen(specification: Specification) -> dict[str, Any]:
+    """The fields that differ from their defaults. A score comes whole, as its terms are known by such fields."""
+    score = specification.score and {"score": specification.score.model_dump(mode="json")}
+    return specification.model_dump(mode="json", exclude_defaults=True) | (score or {})
 
 
 def load_saved(path: str | PathLike[str]) -> Saved:

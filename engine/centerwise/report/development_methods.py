@@ -49,7 +49,7 @@ def _model(result: Development) -> Iterator[str]:
     yield (
         f"A Cox model with {ties_method(spec.ties)} was developed on {counted(size.patients, 'patient')} with "
         f"{counted(size.events, 'event')}. The candidates were {named(spec.columns)}: "
-        f"{counted(size.parameters, 'parameter')}, for which the sample size was checked by the criteria of Riley et al."
+        f"{counted(size.parameters, 'parameter')}, for which the sample size was checked by Riley's criteria."
     )
     forms: dict[str, list[str]] = {}
     for predictor in spec.predictors:

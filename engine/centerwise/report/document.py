@@ -8,6 +8,7 @@ from typing import TypeVar
 from centerwise.analysis.findings import Findings
 from centerwise.analysis.parts import TITLES, Part
 from centerwise.analysis.saved import Saved
+from centerwise.data.cohort import Flow
 from centerwise.data.examples import EXAMPLES
 from centerwise.report.blocks import Answer, Block, Chart, Note, Section, Table
 from centerwise.report.results import exported_sections
@@ -102,6 +103,12 @@ class Document:
             )
         text = "; ".join(subjects) or "description of the patients"
         return text[0].upper() + text[1:]
+
+    def own_flow(self, part: Part) -> Flow | None:
+        """A part's flow of patients, where it is not that of the Patients chapter."""
+        result = getattr(self.findings, part)
+        flow = result.plan.flow if part == "development" else getattr(result, "flow", None)
+        return None if flow == self.findings.patients.description.flow else flow
 
     @property
     def title(self) -> str:

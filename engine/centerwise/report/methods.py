@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from centerwise.analysis.centers import Validation
 from centerwise.analysis.cohorts import score_in_use
+from centerwise.analysis.correction import Correction
 from centerwise.analysis.findings import Findings
 from centerwise.analysis.groups import RiskGroups
 from centerwise.analysis.performance import Performance
@@ -23,7 +24,8 @@ def methods(findings: Findings) -> dict[str, str]:
     spec, versions = findings.specification, findings.provenance.versions
     paragraphs: dict[str, Iterable[str]] = {"Patients and outcome": _patients(findings)}
     if {"groups", "scan", "centers", "sensitivity", "performance"} & set(findings.parts):
-        paragraphs["The index"] = _index(spec)
+        described = findings.groups or findings.centers
+        paragraphs["The index"] = _index(spec, described.wording.correction if described else None)
     if findings.groups:
         paragraphs["Risk groups"] = _groups(findings.groups, spec)
     if findings.scan:
@@ -85,9 +87,11 @@ def _patients(findings: Findings) -> Iterator[str]:
     yield "Median follow-up is by the reverse Kaplan-Meier method."
     if findings.coded:
         yield "Centers are shown by codes, in falling order of size."
+    if findings.origin.coded_by in recoded:
+        yield "They were numbered again after the recodes, which list each center's code before and after."
 
 
-def _index(spec: Specification) -> Iterator[str]:
+def _index(spec: Specification, correction: Correction | None) -> Iterator[str]:
     index, groups = _cohort(spec).index, spec.groups
     assert index is not None
     if score := score_in_use(spec):
@@ -110,6 +114,11 @@ def _index(spec: Specification) -> Iterator[str]:
                 "The cutpoint is data-driven: it was chosen by looking at these patients' outcomes, so uncorrected "
                 "hazard ratios and p-values are too favorable."
             )
+    if correction:
+        yield (
+            f"A p-value and a hazard ratio corrected for a search over {counted(correction.candidates, 'cutpoint')} "
+            f"are given beside them, the second from {correction.resamples:,} bootstrap resamples."
+        )
 
 
 def _groups(result: RiskGroups, spec: Specification) -> Iterator[str]:
@@ -148,8 +157,9 @@ def _centers(result: Validation, spec: Specification) -> Iterator[str]:
     given = [f"adjusted for {named(cohort.covariates)}"] if cohort.covariates else []
     given += [f"stratified by “{cohort.strata}”"] * bool(cohort.strata)
     yield (
-        "Following Legrand et al., a Cox frailty model gave each center a normal random effect on the log baseline "
-        f"hazard, and another on the log {ratio} for {named(term.name for term in result.terms)}."
+        "Following Legrand et al. (“the paper” in figures and tables), a Cox frailty model gave each center a normal "
+        f"random effect on the log baseline hazard, and another on the log {ratio} for "
+        f"{named(term.name for term in result.terms)}."
     )
     yield f"It used {ties_method(options.ties)}{', and was ' + series(given) if given else ''}."
     integrated = (

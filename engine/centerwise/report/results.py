@@ -10,6 +10,7 @@ from centerwise.analysis.patients import Patients
 from centerwise.analysis.performance import Performance
 from centerwise.analysis.scan import Scan
 from centerwise.analysis.sensitivity import Sensitivity
+from centerwise.analysis.simulation import Simulation
 from centerwise.development.external import External
 from centerwise.development.model import Model
 from centerwise.development.results import Development
@@ -18,13 +19,14 @@ from centerwise.formatting import NOT_AVAILABLE
 from centerwise.report.blocks import Block, Note, Number, Section, Table
 from centerwise.report.calculator import model_sections
 from centerwise.report.centers import centers_sections
-from centerwise.report.description import baseline_sections, cohort_answer, description_sections
+from centerwise.report.description import baseline_sections, center_tables, cohort_answer, flow_table
 from centerwise.report.development import development_sections
 from centerwise.report.development_validation import external_sections
 from centerwise.report.groups import groups_sections
 from centerwise.report.performance import performance_sections
 from centerwise.report.scan import scan_sections
 from centerwise.report.sensitivity import sensitivity_sections
+from centerwise.report.simulation import simulation_sections
 
 FEWEST_DESCRIBED = 5
 """The follow-up and the groups of a smaller center would be those of its very patients."""
@@ -34,9 +36,7 @@ def sections_of(result: Any) -> tuple[Section, ...]:
     """Everything that the dashboard shows of a result."""
     match result:
         case Patients():
-            opening = Section("", (replace(cohort_answer(result.description), details=()),))
-            baseline = baseline_sections(result.baseline) if result.baseline else ()
-            return opening, *description_sections(result.description), *baseline
+            return _patients_sections(result)
         case RiskGroups():
             return groups_sections(result)
         case Scan():
@@ -51,10 +51,21 @@ def sections_of(result: Any) -> tuple[Section, ...]:
             return *development_sections(result), *(model_sections(result.model) if result.selected else ())
         case Model():
             return model_sections(result)
+        case Simulation():
+            return simulation_sections(result)
         case External():
             return external_sections(result)
     raise InputError(
         f"A {type(result).__name__} has no figures or tables. Give the result of an analysis, such as validate."
+    )
+
+
+def _patients_sections(result: Patients) -> tuple[Section, ...]:
+    description = result.description
+    return (
+        Section("", (cohort_answer(description),)),
+        *(baseline_sections(result.baseline) if result.baseline else ()),
+        Section("", (flow_table(description.flow), *center_tables(description)), technical=True),
     )
 
 

@@ -11,6 +11,7 @@ from centerwise.analysis.development import without_index
 from centerwise.analysis.development_keywords import development_specification
 from centerwise.analysis.parts import Part, narrowed
 from centerwise.analysis.provenance import Origin
+from centerwise.analysis.saved import chosen
 from centerwise.analysis.specification import Specification
 from centerwise.data.keywords import cohort_spec
 from centerwise.data.specification import CohortSpec, Condition, Points
@@ -134,9 +135,7 @@ def _builds(make: Callable[[], Any], wanted: Any) -> bool:
 
 
 def _whole(name: str, spec: Specification) -> str:
-    # Whole, not without its defaults: a term of a score is known by fields that have one.
-    fields = _changed(spec) | ({"score": spec.score.model_dump(mode="json")} if spec.score else {})
-    return _call(f"{name} = cw.Specification", [], fields)
+    return _call(f"{name} = cw.Specification", [], chosen(spec))
 
 
 def _condition(condition: Condition) -> str:
@@ -214,7 +213,8 @@ def _development_keywords(spec: DevelopmentSpec) -> Keywords:
     keywords = {name: value for name, value in keywords.items() if value}
     selection = _changed(spec.selection)
     if selection.get("direction") in ("backward", "forward", "stepwise"):
-        selection = {"select": spec.selection.criterion} | _changed(spec.selection, but=["criterion"])
+        said = ["criterion", *["direction"] * (spec.selection.direction == "backward")]
+        selection = {"select": spec.selection.criterion} | _changed(spec.selection, but=said)
     rest = _changed(spec, but=("predictors", "components", "imputations", "selection", "validation"))
     resampling = {"bootstrap": spec.validation.bootstrap} | _changed(spec.validation) | {"seed": spec.seed}
     return keywords | rest | selection | resampling

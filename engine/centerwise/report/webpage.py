@@ -43,7 +43,7 @@ def webpage(document: Document) -> bytes:
         checklist=tripod.checklist(findings),
         checklist_source=tripod.SOURCE,
         script=script_of(findings),
-        specification=_compact(saved_of(findings).model_dump(mode="json")),
+        specification=_compact(saved_of(findings).brief()),
         # "<" occurs only inside JSON strings, where its escape cannot end the script element.
         drawing=Markup(
             to_json(drawing, inf_nan_mode="null", fallback=_plain).decode().replace("<", "\\u003c")
@@ -58,11 +58,13 @@ def _plain(array: Any) -> Any:
 
 
 def _compact(value: Any, indent: str = "") -> str:
-    """JSON with whatever fits on one line, so that the specification prints on one page."""
+    """JSON that keeps on one line whatever fits there."""
     line = json.dumps(value, ensure_ascii=False)
-    if len(line) < 400 or not isinstance(value, dict):
+    if len(line) + len(indent) < 90 or not isinstance(value, dict | list):
         return line
     inner = indent + "  "
+    if isinstance(value, list):
+        return "[\n" + ",\n".join(inner + _compact(each, inner) for each in value) + f"\n{indent}]"
     items = ",\n".join(f"{inner}{json.dumps(key)}: {_compact(each, inner)}" for key, each in value.items())
     return f"{{\n{items}\n{indent}}}"
 
@@ -104,6 +106,14 @@ def _numeric(table: Table) -> list[bool]:
     ]
 
 
+def _letters(table: Table) -> int:
+    """About how wide a table is if only its headings wrap."""
+    words = ([len(word) for word in name.split()] for name in table.columns)
+    return sum(
+        2 + max([0, *own, *(len(cell_text(row[at])) for row in table.rows)]) for at, own in enumerate(words)
+    )
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -118,6 +128,7 @@ def _environment() -> jinja2.Environment:
         "cell": cell_text,
         "rows": _rows,
         "numeric": _numeric,
+        "letters": _letters,
         "fit": lambda height: round(min(1, PAGE_HEIGHT / height), 3),
     }
     return environment
