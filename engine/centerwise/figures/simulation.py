@@ -1,5 +1,7 @@
 """A simulation study: ours against the printed Table 4, and the power of one's own design."""
 
+from typing import Any
+
 import numpy as np
 
 from centerwise.analysis.simulation import AGREEMENT, ENOUGH_POWER, Setting, Simulation
@@ -81,7 +83,7 @@ def agreement_figure(result: Simulation) -> Figure:
         "xgap": 2,
         "ygap": 2,
     }
-    bare = {"showgrid": False, "showline": False, "fixedrange": True, "ticks": ""}
+    bare: dict[str, Any] = {"showgrid": False, "showline": False, "fixedrange": True, "ticks": ""}
     return figure(
         [tiles],
         height=90 + 33 * len(result.settings),

@@ -37,7 +37,7 @@ def p_of_maximum(statistic: float, correlation: Array, rng: np.random.Generator)
     return float(min(2 * count * ndtr(-bound) * (1 / exceeding).mean(), 1))
 
 
-def _from_above(values: Array) -> Array:
+def _from_above(values: np.ndarray) -> Array:
     """Sums over the bins at or above each cutpoint, along the first axis."""
     return np.cumsum(values[::-1], axis=0)[-2::-1]
 
@@ -103,7 +103,7 @@ class Search:
     def _fitted(self, cutpoint: int) -> tuple[CoxFit, Array, Array] | None:
         """The fit, its linear predictor, and how much each patient's residual moves its first coefficient."""
         if cutpoint not in self._fits:
-            x = np.column_stack((self._bins > cutpoint, self._covariates))
+            x: Array = np.column_stack(((self._bins > cutpoint).astype(np.float64), self._covariates))
             try:
                 fit = fit_cox(self._sets, x, ["", *self._names], start=np.append(0, self._null.coefficients))
                 self._fits[cutpoint] = fit, x @ fit.coefficients, x @ fit.covariance[0]

@@ -52,9 +52,8 @@ def _answer(scan: Scan) -> Answer:
     tried = counted(best.candidates, "cutpoint")
     details = [travel]
     if best.corrected_p < 0.05:
-        headline = (
-            f"“{index}” separates patients best at {cut}, and by more than a search would find by chance."
-        )
+        headline = f"“{index}” separates patients best at {cut}."
+        details.insert(0, "The difference is larger than a search would find by chance.")
         if (best.statistic > 0) != scan.wording.higher_is_worse and not scan.wording.treatment:
             tone = "caution"
             fares = "worse" if best.statistic > 0 else "better"
@@ -102,7 +101,7 @@ def _candidates(scan: Scan) -> Table:
         if scan.centers > 1:
             ends = each.new_center.hr_interval if each.new_center else (None, None)
             row += [
-                _estimate(each.new_center and each.new_center.average),
+                _estimate(each.new_center.average if each.new_center else None),
                 *(Number(e, ratio(e)) for e in ends),
             ]
         rows.append(tuple(row))
