@@ -72,7 +72,8 @@
     if (String(url).includes("_dash-update-component")) {
       answer.then((response) => {
         if (response.status === 401) announce("You are no longer signed in. Reload the page to carry on.");
-        else if (response.status >= 500) lost();
+        else if (response.status > 501) lost();
+        else if (!response.ok) announce("This page could not be updated. Reload it to carry on.");
       }, lost);
     }
     return answer;

@@ -170,7 +170,7 @@ def test_killing_a_worker_and_then_the_server_loses_nothing(stage, rehearse):
         stage.start()
     shows(user, "quick", "3 rows")
     (user.folder / "release").touch()
-    # The page learns that its job went with the old server within the time that a heartbeat may be late.
+    # The button returns once the old server's heartbeat is overdue.
     press(user, "slow", "Start")
     shows(user, "slow", "Final: hold")
     user.complaints[:] = [

@@ -136,6 +136,8 @@ def test_a_full_disk_keeps_what_was_saved(studies, monkeypatch):
         with pytest.raises(OSError) as failure:
             write()
         assert "disk is full" in explain(failure.value)
+    study.stamp = ("a page that only looks", 1)
+    study.update(groups=cut(2))
     assert everything_in(studies.settings.home) == before
 
 

@@ -3,9 +3,13 @@
 import multiprocessing
 import os
 import signal
+import sqlite3
 import threading
 import time
+from contextlib import suppress
 from importlib import import_module
+
+from redis import RedisError
 
 from centerwise.progress import Update
 from centerwise_app.errors import RefusedError, explain
@@ -21,6 +25,7 @@ from centerwise_app.upkeep import keep_purging, warm_up_soon
 LONG_LANE_NICENESS = 5
 IDLE_POLL = 0.01
 REPORT_EVERY = 0.1
+ENDING_ATTEMPTS = 30
 # Drawing a partial result costs the browser as much as drawing the final one, so quick jobs send none.
 FIRST_PARTIAL_AFTER, PARTIAL_EVERY = 0.4, 1.0
 
@@ -90,7 +95,11 @@ class Worker:
             ending = Report(state="failed", message="Canceled.")
         except Exception as error:
             ending = Report(state="failed", message=explain(error))
-        self.queue.publish(order.id, ending)
+        # Until it hears the ending, the page shows the job as running, so a brief outage is waited out.
+        for _ in range(ENDING_ATTEMPTS):
+            with suppress(RedisError, sqlite3.Error):
+                return self.queue.publish(order.id, ending)
+            time.sleep(1)
 
     def _compute(self, order: Order, report: Report) -> None:
         job = JOBS[order.job]

@@ -1,5 +1,6 @@
 """The header, the side navigation, and the page that the address names."""
 
+import time
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -136,7 +137,9 @@ def _opening(study: Study, pages: list[Page]) -> Page | None:
 def _note_visit(study: Study) -> None:
     if study.writable:
         services().studies.mark_used(study)
-    if study.id != DESK and flask.session.get("opened") != (visit := f"{study.user} {study.id}"):
+    # Moving between a study's pages is one opening, within the hour.
+    visit = f"{study.user} {study.id} {time.time() // 3600}"
+    if study.id != DESK and flask.session.get("opened") != visit:
         flask.session["opened"] = visit
         audit(services().settings, study.user, "opened", study.id)
 

@@ -5,7 +5,7 @@ import io
 import re
 import shutil
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -113,8 +113,11 @@ class Study:
             fresh = {name: value for name, value in fields.items() if name not in late}
             specification = _with(record.specification, fresh)
             stamps = record.stamps | (dict.fromkeys(fresh, self.stamp) if self.stamp else {})
-            if (specification, stamps) != (record.specification, record.stamps):
+            if specification != record.specification:
                 self._save(record, specification=specification, stamps=stamps)
+            elif stamps != record.stamps:
+                with suppress(OSError):  # Nothing has changed, so a full disk need not stop the page.
+                    self._save(record, stamps=stamps)
 
     def rename(self, name: str) -> None:
         """Change the name."""
