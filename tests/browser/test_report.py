@@ -23,7 +23,7 @@ def shown_code(page):
     return code
 
 
-def test_the_report_and_the_code_have_each_pages_numbers(dashboard, page, tmp_path):
+def test_the_report_and_the_code_have_each_pages_numbers(dashboard, page, new_dashboard, tmp_path):
     dashboard.open_example("lung", "Across centers")
     page.get_by_label("A hazard ratio that matters").fill("1.5")
     expect(page.locator(".answer")).to_contain_text("above 1.5")
@@ -53,26 +53,19 @@ def test_the_report_and_the_code_have_each_pages_numbers(dashboard, page, tmp_pa
     assert [words for words in said if words not in report.text] == []
     assert "Loprinzi" in report.text
 
-    requests = []
-    dashboard.context.set_offline(True)
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(file.as_uri())
-    page.wait_for_selector("body[data-drawn]")
-    assert page.locator("figure:has(.main-svg)").count() == page.locator("figure").count() > 8
-    svg, png = (
-        dashboard.download(page.get_by_label(f"Download figure 1 as {kind}")) for kind in ("SVG", "PNG")
-    )
+    reader = new_dashboard("", offline=True)
+    reader.page.goto(file.as_uri())
+    reader.page.wait_for_selector("body[data-drawn]")
+    assert reader.page.locator("figure:has(.main-svg)").count() == reader.page.locator("figure").count() > 8
+    svg, png = (reader.download(reader.page.get_by_label(f"figure 1 as {kind}")) for kind in ("SVG", "PNG"))
     assert "Number at risk" in svg.read_text("utf-8")
     assert png.read_bytes().startswith(b"\x89PNG")
-    page.emulate_media(media="print")
-    assert page.evaluate(
-        "[...document.querySelectorAll('.scroll')].every(box => box.scrollWidth <= box.clientWidth + 1)"
-    )
-    assert page.pdf().startswith(b"%PDF")
-    assert [url for url in requests if not url.startswith(("blob:", "data:"))] == [file.as_uri()]
-    dashboard.complaints[:] = [
-        each for each in dashboard.complaints if each != f"outside request: {file.as_uri()}"
-    ]
+    reader.page.emulate_media(media="print")
+    fits = "boxes => boxes.every(box => box.scrollWidth <= box.clientWidth + 1)"
+    assert reader.page.locator(".scroll").evaluate_all(fits)
+    assert reader.page.pdf().startswith(b"%PDF")
+    # Any other request, or any console error, is a complaint that fails the test.
+    reader.complaints.remove(f"outside request: {file.as_uri()}")
 
 
 def test_coded_centers_are_in_no_download(dashboard, page):
@@ -86,7 +79,7 @@ def test_coded_centers_are_in_no_download(dashboard, page):
     dashboard.open_example("uneven", "Report")
     named = page.get_by_role("link", name="Download the report").evaluate("link => link.href")
     assert re.search(r"Center \d\d", page.request.get(named).text())
-    page.get_by_text("Replace center names by codes").click()
+    page.get_by_role("switch").check()
     page.locator("#report [data-download][href*=coded]").first.wait_for()
     dashboard.settle()
     files = downloads() | {"the earlier link": page.request.get(named).text()}

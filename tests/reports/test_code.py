@@ -98,7 +98,7 @@ def test_users_text_is_only_ever_a_literal():
 def test_a_simulation_is_reproduced():
     spec = SimulationSpec(design=Design(center_sizes=(30,) * 14, log_hr=0.5), replicates=2, seed=9)
     variables, printed = run(simulation_script(spec))
-    assert variables["simulation"].spec == spec
+    assert variables["simulation"].options == spec
     assert printed
 
 
