@@ -139,7 +139,7 @@ def group_controls(study: ui.Study, above: Component | None = None) -> list[Comp
     """The slider and boxes, or a group for each level. `above` is drawn over the slider, at its width."""
     index = index_of(study.cohort())
     spec = _opening(index, study.specification.groups)
-    store = dcc.Store(id=GROUPS.component_id, data=spec.model_dump(mode="json"))
+    store = dcc.Store(id="grouping", data=spec.model_dump(mode="json"))
     if index.levels is not None:
         return [store, *([above] if above else []), *_level_controls(index, spec)]
     if spec.cutpoints:
@@ -211,7 +211,7 @@ def _follow(study: ui.Study, *controls: Any) -> tuple[Any, ...]:
     """Keep the slider, the boxes and the store saying the same."""
     sliders, boxes, levels, references, codings, driven, _, stored = controls
     index, spec = index_of(study.cohort()), dict(stored)
-    source, action = (ctx.triggered_id["type"], ctx.triggered_id["at"]) if ctx.triggered_id else ("", 0)
+    source, action = (ctx.triggered_id["type"], ctx.triggered_id["at"]) if ctx.triggered_id else ("", "")
     spec |= {"coding": (codings or [spec["coding"]])[0], "data_driven": (driven or [spec["data_driven"]])[0]}
     typed = [box for box in boxes[: len(spec["cutpoints"])] if isinstance(box, int | float)]
     if source == "grouping-slider":

@@ -43,7 +43,9 @@ def analyze(study: ui.Study, request: None, progress: Progress) -> Validation:
 
 
 def _ask(study: ui.Study, stored: dict[str, Any], *values: Any) -> None:
-    given = {name: None if value == "" else value for name, value in zip(_CONTROLS, values, strict=True)}
+    given: dict[str, Any] = {
+        name: None if value == "" else value for name, value in zip(_CONTROLS, values, strict=True)
+    }
     save_groups(study, stored)
     assert study.specification.cohort is not None
     adjustment = {"covariates": tuple(given.pop("covariates")), "strata": given.pop("strata")}

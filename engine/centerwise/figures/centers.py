@@ -29,7 +29,7 @@ def _markers(
     hover = [
         f"<b>{theme.text(labels[at])}</b><br>Hazard ratio {ratio(middle[at])} ({ratio_range((low[at], high[at]))})"
         f"<br>Baseline risk {ratio(observed.baseline_risk[1, at])}"
-        f"<br>{counted(observed.patients[at], 'patient')}, {counted(observed.events[at], 'event')}"
+        f"<br>{counted(int(observed.patients[at]), 'patient')}, {counted(int(observed.events[at]), 'event')}"
         for at in order
     ]
     return {
@@ -53,16 +53,19 @@ def density_figure(result: Validation, term: int) -> theme.Figure:
     """The hazard ratio at a new center, beside the paper's plug-in density. Densities are on the log scale."""
     new = result.new_center[term]
     ends = new.log_hr.quantile(0.003), new.log_hr.quantile(0.997)
-    logs, inside = np.linspace(*ends, 160), np.linspace(*np.log(new.hr_interval), 100)
+    logs, inside = np.linspace(*ends, 160), np.log(np.geomspace(*new.hr_interval, 100))
     density = new.log_hr.density(logs)
-    fill = {
+    fill: theme.Trace = {
         "width": 0,
         "fill": "tozeroy",
         "fillcolor": theme.translucent(theme.PRIMARY, 0.16),
         "hoverinfo": "skip",
     }
     chances = [f"{new.log_hr.above(np.exp(value)):.0%}" for value in logs]
-    hover = {"text": chances, "hovertemplate": "%{text} chance of a ratio above %{x:.2f}<extra></extra>"}
+    hover: theme.Trace = {
+        "text": chances,
+        "hovertemplate": "%{text} chance of a ratio above %{x:.2f}<extra></extra>",
+    }
     traces = [
         theme.line(np.exp(inside), new.log_hr.density(inside), "95% range", **fill),
         theme.line(np.exp(logs), density, "New center", width=2.6, **hover),
@@ -158,7 +161,7 @@ def forest_figure(labels: Sequence[str], observed: ObservedCenters, new: NewCent
         right_text += [
             f"{ratio(m)} ({ratio_range((a, b))})" for a, m, b in zip(low, middle, high, strict=True)
         ]
-    side = {
+    side: theme.Trace = {
         "tickvals": summary_rows + (rows.tolist() if named else []),
         "range": [len(order) - 1 + 0.8 * pitch, -3.4 * pitch],
         "showgrid": False,

@@ -67,7 +67,7 @@ def marginals_figure(marginals: Sequence[Marginal], names: Sequence[str]) -> the
     """Two variances' densities, one above the other, with their intervals and Gram-Charlier curves."""
     traces, axes = [], {}
     for suffix, domain, marginal, name in zip(("", "2"), ([0.6, 1], [0, 0.4]), marginals, names, strict=True):
-        shared = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "showlegend": not suffix}
+        shared: theme.Trace = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "showlegend": not suffix}
         hover = "variance %{x:.3f}<br>density %{y:.3g}<extra></extra>"
         inside = np.linspace(*marginal.interval, 100)
         traces += [

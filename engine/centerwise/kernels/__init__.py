@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_limits
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-if not numba.config.CACHE_DIR and not os.access(Path(__file__).parent, os.W_OK):
-    numba.config.CACHE_DIR = str(platformdirs.user_cache_path("centerwise") / "numba")
+if not os.environ.get("NUMBA_CACHE_DIR") and not os.access(Path(__file__).parent, os.W_OK):
+    cast(Any, numba.config).CACHE_DIR = str(platformdirs.user_cache_path("centerwise") / "numba")
 
 # The matrices are small and the threads are ours: a threaded BLAS only spins and competes with them.
 threadpool_limits(1, user_api="blas")
@@ -25,5 +25,5 @@ threadpool_limits(1, user_api="blas")
 
 def compiled(function: Function) -> Function:
     """Compile on first use and cache. Sums may be reordered; infinities and NaN keep their meaning."""
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
-    return cast(Function, numba.njit(**options)(function))
+    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+    return cast(Function, jit(function))

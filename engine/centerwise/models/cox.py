@@ -47,7 +47,7 @@ def risk_sets(
         exit=last.astype(np.uint32),
         weight=np.ones(len(time)),
         event=flags,
-        deaths=np.bincount(last, flags, len(times)),
+        deaths=np.bincount(last, flags, len(times)).astype(np.float64),
         opens=np.isneginf(times),
         efron=ties == "efron",
         delayed=entry is not None,
@@ -64,7 +64,9 @@ def cohort_risk_sets(cohort: Cohort, ties: Ties = "efron") -> tuple[RiskSets, Ar
 def reweighted(sets: RiskSets, weight: ArrayLike) -> RiskSets:
     """The same rows, each counted a whole number of times: a bootstrap sample, or a subset."""
     counts = np.ascontiguousarray(weight, dtype=np.float64)
-    return sets._replace(weight=counts, deaths=np.bincount(sets.exit, counts * sets.event, len(sets.deaths)))
+    return sets._replace(
+        weight=counts, deaths=np.bincount(sets.exit, counts * sets.event, len(sets.deaths)).astype(np.float64)
+    )
 
 
 class CoxFit(Result):

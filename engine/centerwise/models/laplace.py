@@ -124,7 +124,7 @@ class Laplace:
             first_row=np.append(first, len(rows.center)).astype(np.uint32),
             observed=np.add.reduceat(sets.weight * sets.event, first),
             bin=bins,
-            bin_deaths=np.bincount(bins, sets.deaths),
+            bin_deaths=np.bincount(bins, sets.deaths).astype(np.float64),
             cox_beta=self.cox.coefficients.copy(),
             cox_loglik=self.cox.loglik,
         )

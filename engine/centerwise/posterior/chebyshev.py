@@ -20,7 +20,7 @@ class Series:
     box: tuple[Interval, ...]
     coefficients: Array
 
-    def _basis(self, axis: int, values: Array) -> Array:
+    def _basis(self, axis: int, values: Array) -> np.ndarray:
         low, high = self.box[axis]
         return chebvander(
             np.clip((2 * values - low - high) / (high - low), -1, 1), self.coefficients.shape[axis] - 1

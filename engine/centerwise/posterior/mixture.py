@@ -18,7 +18,7 @@ class Mixture(Result):
 
     def quantile(self, share: float) -> float:
         """The log hazard ratio with this share below it."""
-        return mixture_quantile(self.weights, *np.array([self.means, self.sds]), share)
+        return mixture_quantile(self.weights, self.means.copy(), self.sds.copy(), share)
 
     def ratio(self) -> Estimate:
         """The median hazard ratio and the central 95%."""

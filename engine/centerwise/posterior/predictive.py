@@ -138,7 +138,9 @@ class CorrelatedPosterior:
         first = adapt(self._log_density, mean, covariance, 3)
         rule = adapt(self._log_density, first.mean, first.covariance + 0.05 * covariance, _COARSE)
         found = Predictive(rule, *self._last)
-        self._model.require_accuracy(np.linalg.cholesky(np.average(found.covariance, 0, rule.weights)))
+        self._model.require_accuracy(
+            np.linalg.cholesky(np.tensordot(rule.weights, found.covariance, 1)).astype(np.float64)
+        )
         return found
 
     def fine(self, coarse: Predictive, *, with_centers: bool = False) -> Predictive:

@@ -38,7 +38,7 @@ def finding(term: Term, new: NewCenter) -> Finding:
 
     if side(new.hr_interval) > 0:
         return "holds"
-    return ("unclear", "on average", "reversed")[side(new.average.interval)]  # type: ignore[return-value]
+    return ("unclear", "on average", "reversed")[side(new.average.interval)]
 
 
 def _headline(result: Validation) -> tuple[str, Tone]:
