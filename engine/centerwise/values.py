@@ -22,6 +22,13 @@ Z95 = 1.959963984540054
 """Half the width of a 95% normal interval, in standard deviations."""
 
 
+def wilson(share: Any, size: Any) -> NDArray[np.float64]:
+    """A share and the ends of Wilson's interval, which has width at 0 and at 1 too. Works elementwise."""
+    k = Z95**2 / size
+    half = np.sqrt(k * share * (1 - share) + k**2 / 4)
+    return np.array([share, *np.clip((share + k / 2 + np.array([-half, half])) / (1 + k), 0, 1)])
+
+
 class Spec(BaseModel):
     """What the user asks for. Hashable, and stored with a study as JSON."""
 

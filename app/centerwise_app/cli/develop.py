@@ -8,13 +8,10 @@ import typer
 from centerwise.errors import InputError
 from centerwise_app.cli.cohort_options import CohortOptions, comma_list, with_cohort_options
 from centerwise_app.cli.exports import Exports, Report, Tables
+from centerwise_app.cli.options import AsJson, Ties, option, print_json
 from centerwise_app.cli.output import print_sections, progress_bar
 
 Names = list[str] | None
-
-
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
 
 
 def _by_column(texts: Names, option: str) -> dict[str, str]:
@@ -46,80 +43,74 @@ def _sources(renamed: Names, cuts: Names) -> dict[str, dict[str, Any]]:
 def command(
     cohort: CohortOptions,
     predictors: Annotated[
-        Names, _option("A,B", "The candidates. Numbers are straight lines, text categories.")
+        Names, option("A,B", "The candidates. Numbers are straight lines, text categories.")
     ] = None,
-    splines: Annotated[Names, _option("A,B", "Enter these as restricted cubic splines.")] = None,
+    splines: Annotated[Names, option("A,B", "Enter these as restricted cubic splines.")] = None,
     knots: Annotated[
-        Names, _option("N", "Knots for every spline (default 4), or age=5, or age=40,55,70.")
+        Names, option("N", "Knots for every spline (default 4), or age=5, or age=40,55,70.")
     ] = None,
-    logs: Annotated[Names, _option("A,B", "Enter these as logarithms.")] = None,
-    fp1: Annotated[Names, _option("A,B", "Fractional polynomials of degree up to 1.")] = None,
-    fp2: Annotated[Names, _option("A,B", "Fractional polynomials of degree up to 2.")] = None,
-    best_form: Annotated[Names, _option("A,B", "Choose among line, logarithm and spline by AIC.")] = None,
-    reference: Annotated[Names, _option("COLUMN=LEVEL", "A category's reference level.")] = None,
-    interactions: Annotated[Names, _option("A:B,C:D", "Products of two centered predictors.")] = None,
-    treatment: Annotated[str | None, _option("COLUMN", "Always kept, and screened for modifiers.")] = None,
+    logs: Annotated[Names, option("A,B", "Enter these as logarithms.")] = None,
+    fp1: Annotated[Names, option("A,B", "Fractional polynomials of degree up to 1.")] = None,
+    fp2: Annotated[Names, option("A,B", "Fractional polynomials of degree up to 2.")] = None,
+    best_form: Annotated[Names, option("A,B", "Choose among line, logarithm and spline by AIC.")] = None,
+    reference: Annotated[Names, option("COLUMN=LEVEL", "A category's reference level.")] = None,
+    interactions: Annotated[Names, option("A:B,C:D", "Products of two centered predictors.")] = None,
+    treatment: Annotated[str | None, option("COLUMN", "Always kept, and screened for modifiers.")] = None,
     log_time: Annotated[
-        str | None, _option("COLUMN", "A predictor whose effect changes with log time.")
+        str | None, option("COLUMN", "A predictor whose effect changes with log time.")
     ] = None,
-    frailty: Annotated[str | None, _option("KIND", "A center frailty: normal or gamma.")] = None,
-    components: Annotated[Names, _option("A,B", "Replace these by their first principal components.")] = None,
-    component_count: Annotated[int | None, _option("N", "How many components (default 1).")] = None,
+    frailty: Annotated[str | None, option("KIND", "A center frailty: normal or gamma.")] = None,
+    components: Annotated[Names, option("A,B", "Replace these by their first principal components.")] = None,
+    component_count: Annotated[int | None, option("N", "How many components (default 1).")] = None,
     impute: Annotated[
-        int | None, _option("M", "Imputations. By default incomplete patients are left out.")
+        int | None, option("M", "Imputations. By default incomplete patients are left out.")
     ] = None,
-    select: Annotated[str | None, _option("RULE", "aic, aicc, bic, p, stepdown or none (default).")] = None,
-    direction: Annotated[str | None, _option("WAY", "backward (default), forward or stepwise.")] = None,
-    test: Annotated[str | None, _option("NAME", "likelihood (default), or wald as in rms::fastbw.")] = None,
-    alpha: Annotated[float | None, _option("P", "The level for --select p (default 0.05).")] = None,
+    select: Annotated[str | None, option("RULE", "aic, aicc, bic, p, stepdown or none (default).")] = None,
+    direction: Annotated[str | None, option("WAY", "backward (default), forward or stepwise.")] = None,
+    test: Annotated[str | None, option("NAME", "likelihood (default), or wald as in rms::fastbw.")] = None,
+    alpha: Annotated[float | None, option("P", "The level for --select p (default 0.05).")] = None,
     r_squared: Annotated[
-        float | None, _option("SHARE", "Where --select stepdown stops (default 0.95).")
+        float | None, option("SHARE", "Where --select stepdown stops (default 0.95).")
     ] = None,
-    keep: Annotated[Names, _option("A,B", "Predictors that selection must leave in.")] = None,
-    bootstrap: Annotated[int | None, _option("B", "Resamples (default 200; 0 for none).")] = None,
-    folds: Annotated[int | None, _option("K", "Also cross-validate in K folds.")] = None,
-    holdout: Annotated[
-        float | None, _option("SHARE", "Also validate on a random split, such as 0.3.")
-    ] = None,
+    keep: Annotated[Names, option("A,B", "Predictors that selection must leave in.")] = None,
+    bootstrap: Annotated[int | None, option("B", "Resamples (default 200; 0 for none).")] = None,
+    folds: Annotated[int | None, option("K", "Also cross-validate in K folds.")] = None,
+    holdout: Annotated[float | None, option("SHARE", "Also validate on a random split, such as 0.3.")] = None,
     by_center: Annotated[
         bool, typer.Option("--by-center", help="Also leave out each center in turn.")
     ] = False,
     least_events: Annotated[
-        int | None, _option("N", "Centers with fewer events are joined (default 20).")
+        int | None, option("N", "Centers with fewer events are joined (default 20).")
     ] = None,
     shrink: Annotated[
         bool, typer.Option("--shrink", help="Shrink the saved model by the corrected slope.")
     ] = False,
-    horizon: Annotated[float | None, _option("TIME", "When predicted risks are checked.")] = None,
-    ties: Annotated[str | None, _option("METHOD", "efron (default) or breslow.")] = None,
-    seed: Annotated[int | None, _option("N", "For imputation and resampling (default 1).")] = None,
-    external: Annotated[
-        Path | None, _option("FILE", "Validate the frozen model on this second file.")
-    ] = None,
-    external_time: Annotated[str | None, _option("COLUMN", "Its time, if named otherwise.")] = None,
-    external_unit: Annotated[str | None, _option("UNIT", "Its unit of time, if another.")] = None,
-    external_event: Annotated[str | None, _option("COLUMN", "Its event, if named otherwise.")] = None,
-    external_event_value: Annotated[Names, _option("VALUE", "A value that means the event there.")] = None,
-    external_competing_value: Annotated[Names, _option("VALUE", "A competing event there.")] = None,
-    external_column: Annotated[Names, _option("OURS=THEIRS", "A predictor's name there.")] = None,
+    horizon: Annotated[float | None, option("TIME", "When predicted risks are checked.")] = None,
+    ties: Ties = None,
+    seed: Annotated[int | None, option("N", "For imputation and resampling (default 1).")] = None,
+    external: Annotated[Path | None, option("FILE", "Validate the frozen model on this second file.")] = None,
+    external_time: Annotated[str | None, option("COLUMN", "Its time, if named otherwise.")] = None,
+    external_unit: Annotated[str | None, option("UNIT", "Its unit of time, if another.")] = None,
+    external_event: Annotated[str | None, option("COLUMN", "Its event, if named otherwise.")] = None,
+    external_event_value: Annotated[Names, option("VALUE", "A value that means the event there.")] = None,
+    external_competing_value: Annotated[Names, option("VALUE", "A competing event there.")] = None,
+    external_column: Annotated[Names, option("OURS=THEIRS", "A predictor's name there.")] = None,
     external_cut: Annotated[
         Names,
-        _option("COLUMN=LEVEL,CUT,LEVEL", "Cut its numbers into our levels. A cutpoint goes to the higher."),
+        option("COLUMN=LEVEL,CUT,LEVEL", "Cut its numbers into our levels. A cutpoint goes to the higher."),
     ] = None,
     save: Annotated[
-        Path | None, _option("MODEL.json", "Save the model, which holds no patient's data.")
+        Path | None, option("MODEL.json", "Save the model, which holds no patient's data.")
     ] = None,
     details: Annotated[
         bool, typer.Option("--details", help="Print the checks and the equation too.")
     ] = False,
     report: Report = None,
     tables: Tables = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print every number as one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Develop a prognostic model, and correct its performance for over-fitting."""
     from dataclasses import replace
-
-    from pydantic_core import to_json
 
     from centerwise.analysis.development import run_development
     from centerwise.analysis.development_keywords import development_specification
@@ -170,7 +161,7 @@ def command(
         specification = specification.model_copy(update={"external": mapping})
     exports.write(table, specification, second, development=result, external=tested)
     if as_json:
-        print(to_json(dict(result) | ({"external": tested} if tested else {}), inf_nan_mode="null").decode())
+        print_json(dict(result) | ({"external": tested} if tested else {}))
         return
     sections = [
         replace(section, technical=False) if section.title == "Coefficients" else section

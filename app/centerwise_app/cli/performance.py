@@ -1,74 +1,66 @@
 """`centerwise performance`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from centerwise_app.cli.cohort_options import CohortOptions, comma_list, with_cohort_options
 from centerwise_app.cli.exports import Exports, Report, Tables
+from centerwise_app.cli.options import AsJson, Levels, Ties, level_groups, option, print_json
 from centerwise_app.cli.output import print_sections, progress_bar
 
 MOST_CENTERS = 100
-
-
-def _option(metavar: str, text: str, *flags: str) -> Any:
-    return typer.Option(*flags, metavar=metavar, help=text)
 
 
 @with_cohort_options()
 def command(
     cohort: CohortOptions,
     horizon: Annotated[
-        float | None, _option("TIME", "When risks are compared. Expected risks need it.")
+        float | None, option("TIME", "When risks are compared. Expected risks need it.")
     ] = None,
-    risk: Annotated[str | None, _option("COLUMN", "Each patient's predicted risk by the horizon.")] = None,
+    risk: Annotated[str | None, option("COLUMN", "Each patient's predicted risk by the horizon.")] = None,
     risk_scale: Annotated[
         str | None,
-        _option("SCALE", "What --risk holds: risk (default), risk-percent, survival or survival-percent."),
+        option("SCALE", "What --risk holds: risk (default), risk-percent, survival or survival-percent."),
     ] = None,
     baseline_survival: Annotated[
-        float | None, _option("SHARE", "The published share event-free at the horizon, at --baseline-index.")
+        float | None, option("SHARE", "The published share event-free at the horizon, at --baseline-index.")
     ] = None,
     baseline_index: Annotated[
-        float | None, _option("VALUE", "The index of the baseline patient (default 0).")
+        float | None, option("VALUE", "The index of the baseline patient (default 0).")
     ] = None,
     coefficient: Annotated[
         float | None,
-        _option("NUMBER", "The published log hazard ratio for one unit of the index (default 1)."),
+        option("NUMBER", "The published log hazard ratio for one unit of the index (default 1)."),
     ] = None,
     group_rates: Annotated[
-        list[str] | None, _option("A,B", "The published share event-free in each risk group, lowest first.")
+        list[str] | None, option("A,B", "The published share event-free in each risk group, lowest first.")
     ] = None,
-    group_sizes: Annotated[list[str] | None, _option("A,B", "The patients in each published group.")] = None,
+    group_sizes: Annotated[list[str] | None, option("A,B", "The patients in each published group.")] = None,
     cutpoints: Annotated[
-        list[str] | None, _option("A,B", "The risk groups. A cutpoint goes to the higher.")
+        list[str] | None, option("A,B", "The risk groups. A cutpoint goes to the higher.")
     ] = None,
-    levels: Annotated[
-        list[str] | None, _option("A,B|C", "The levels of a categorical index, lowest first. | joins two.")
-    ] = None,
+    levels: Levels = None,
     grouped: Annotated[
         bool, typer.Option("--grouped", help="Assess the risk groups, not the index itself.")
     ] = False,
-    compare: Annotated[
-        str | None, _option("COLUMN", "A second index, compared on the same patients.")
-    ] = None,
+    compare: Annotated[str | None, option("COLUMN", "A second index, compared on the same patients.")] = None,
     compare_higher_is_better: Annotated[
         bool, typer.Option("--compare-higher-is-better", help="A higher second index means a better outlook.")
     ] = False,
     pooling: Annotated[
-        str | None, _option("METHOD", "stabilized (default), reml or reml-untransformed.")
+        str | None, option("METHOD", "stabilized (default), reml or reml-untransformed.")
     ] = None,
-    ties: Annotated[str | None, _option("METHOD", "efron (default) or breslow.")] = None,
+    ties: Ties = None,
     details: Annotated[
         bool,
         typer.Option("--details", help=f"Print the tables by center even beyond {MOST_CENTERS} centers."),
     ] = False,
     report: Report = None,
     tables: Tables = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print every number as one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Discrimination and calibration, overall and center by center."""
-    from pydantic_core import to_json
 
     from centerwise.analysis.performance import assess
     from centerwise.analysis.report_keywords import whole_specification
@@ -85,7 +77,7 @@ def command(
         "group_rates": comma_list(group_rates),
         "group_sizes": comma_list(group_sizes),
         "cutpoints": comma_list(cutpoints),
-        "levels": [group.split("|") for group in comma_list(levels)],
+        "levels": level_groups(levels),
         "grouped": grouped,
         "compare": compare,
         "compare_higher_is_worse": not compare_higher_is_better,
@@ -102,7 +94,7 @@ def command(
             "c_index": result.overall.harrell.value,
             "c_within_centers": result.within and result.within.harrell.value,
         }
-        print(to_json(headline | result.model_dump(mode="json"), inf_nan_mode="null").decode())
+        print_json(headline | result.model_dump(mode="json"))
     else:
         details = details or not result.centers or len(result.centers.labels) <= MOST_CENTERS
         print_sections(performance_sections(result), technical=details)

@@ -7,6 +7,7 @@ import typer
 
 from centerwise_app.cli.cohort_options import comma_list
 from centerwise_app.cli.exports import Exports, Report, Tables
+from centerwise_app.cli.options import AsJson, print_json
 from centerwise_app.cli.output import print_sections, progress_bar
 
 
@@ -26,10 +27,9 @@ def command(
     report: Report = None,
     tables: Tables = None,
     details: Annotated[bool, typer.Option("--details", help="Print the technical tables too.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the numbers as one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Run a saved specification on a file."""
-    from pydantic_core import to_json
 
     from centerwise.analysis.center_coding import code_centers
     from centerwise.analysis.findings import gather
@@ -66,7 +66,7 @@ def command(
             part: each.summary() if hasattr(each, "summary") else each for part, each in results.items()
         }
         about = {"provenance": findings.provenance, "same_data": same_data}
-        print(to_json(numbers | about, inf_nan_mode="null").decode())
+        print_json(numbers | about)
         return
     for part, result in results.items():
         print_sections((Section("", (Note(f"== {TITLES[part]} =="),)), *sections_of(result)), details)

@@ -7,6 +7,7 @@ import typer
 
 from centerwise_app.cli.cohort_options import CohortOptions, with_cohort_options
 from centerwise_app.cli.exports import Exports, Report, Tables
+from centerwise_app.cli.options import AsJson, Ties
 from centerwise_app.cli.output import print_sections, progress_bar
 
 
@@ -20,10 +21,10 @@ def command(
         int | None, typer.Option(metavar="N", help="Of the bootstrap (default 200).")
     ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Of the bootstrap (default 1).")] = None,
-    ties: Annotated[str | None, typer.Option(metavar="METHOD", help="efron (default) or breslow.")] = None,
+    ties: Ties = None,
     report: Report = None,
     tables: Tables = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print every number as one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Try up to 50 cutpoints, and correct the best one for the search."""
     from centerwise.analysis.report_keywords import whole_specification

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from centerwise_app.cli.options import AsJson
 from centerwise_app.cli.output import print_sections, progress_bar
 
 
@@ -22,7 +23,7 @@ def command(
     replicates: Annotated[int, typer.Option(metavar="N", help="Trials for each setting.")] = 250,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")] = 1,
     workers: Annotated[int | None, typer.Option(metavar="N", min=1, max=256, help="Threads.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print every number as one JSON object.")] = False,
+    as_json: AsJson = False,
     center_sizes: Annotated[
         str | None, _design("SIZES", "Such as '120,85,10x40'. Default: the paper's.")
     ] = None,

@@ -1,16 +1,13 @@
 """`centerwise validate`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from centerwise_app.cli.cohort_options import CohortOptions, comma_list, with_cohort_options
 from centerwise_app.cli.exports import Exports, Report, Tables
+from centerwise_app.cli.options import AsJson, Levels, Ties, level_groups, option, print_json
 from centerwise_app.cli.output import print_sections, progress_bar
-
-
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
 
 
 @with_cohort_options()
@@ -18,31 +15,29 @@ def command(
     cohort: CohortOptions,
     cutpoints: Annotated[
         list[str] | None,
-        _option(
+        option(
             "A,B",
             "Or median, tertiles, quartiles or values. A value equal to a cutpoint goes to the higher group.",
         ),
     ] = None,
-    levels: Annotated[
-        list[str] | None, _option("A,B|C", "The levels of a categorical index, lowest first. | joins two.")
-    ] = None,
-    coding: Annotated[str | None, _option("CODING", "contrasts (default), trend or continuous.")] = None,
-    reference: Annotated[int | None, _option("N", "The group to compare with, counted from 0.")] = None,
+    levels: Levels = None,
+    coding: Annotated[str | None, option("CODING", "contrasts (default), trend or continuous.")] = None,
+    reference: Annotated[int | None, option("N", "The group to compare with, counted from 0.")] = None,
     data_driven: Annotated[
         bool,
         typer.Option("--data-driven", help="The cutpoint was chosen from these outcomes: correct for it."),
     ] = False,
-    times: Annotated[list[str] | None, _option("A,B", "When to give each group's event-free rate.")] = None,
+    times: Annotated[list[str] | None, option("A,B", "When to give each group's event-free rate.")] = None,
     horizon: Annotated[
-        float | None, _option("TIME", "When to compare event-free rates between centers.")
+        float | None, option("TIME", "When to compare event-free rates between centers.")
     ] = None,
     threshold: Annotated[
-        float | None, _option("RATIO", "Also give the chance that a new center's hazard ratio exceeds this.")
+        float | None, option("RATIO", "Also give the chance that a new center's hazard ratio exceeds this.")
     ] = None,
-    ties: Annotated[str | None, _option("METHOD", "efron (default) or breslow.")] = None,
-    criterion: Annotated[str | None, _option("NAME", "legrand (default) or coxme.")] = None,
+    ties: Ties = None,
+    criterion: Annotated[str | None, option("NAME", "legrand (default) or coxme.")] = None,
     prior: Annotated[
-        str | None, _option("NAME", "In the paper's model: auto (default), flat or exponential.")
+        str | None, option("NAME", "In the paper's model: auto (default), flat or exponential.")
     ] = None,
     sensitivity: Annotated[
         bool,
@@ -51,10 +46,9 @@ def command(
     details: Annotated[bool, typer.Option("--details", help="Print the technical tables too.")] = False,
     report: Report = None,
     tables: Tables = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the numbers as one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Whether an index holds across centers, and would at a new one."""
-    from pydantic_core import to_json
 
     from centerwise.analysis import sensitivity as checks
     from centerwise.analysis.api import groups_of, validation_of
@@ -69,7 +63,7 @@ def command(
     cuts = comma_list(cutpoints)
     options = {
         "cutpoints": cuts[0] if len(cuts) == 1 and cuts[0].isalpha() else cuts,
-        "levels": [group.split("|") for group in comma_list(levels)],
+        "levels": level_groups(levels),
         **{"coding": coding, "reference": reference, "data_driven": data_driven, "times": comma_list(times)},
         **{"horizon": horizon, "threshold": threshold, "ties": ties, "criterion": criterion, "prior": prior},
     }
@@ -83,7 +77,7 @@ def command(
     exports.write(table, spec, groups=groups, centers=result, sensitivity=checked)
     if as_json:
         summary = result.summary() | groups.summary() | ({"sensitivity": checked} if checked else {})
-        print(to_json(summary, inf_nan_mode="null").decode())
+        print_json(summary)
         return
     pooled = Section("Risk groups", groups_sections(groups)[0].blocks)
     who = Section("Patients", (flow_table(result.flow), *map(Note, result.notes)))

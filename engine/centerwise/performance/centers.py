@@ -18,7 +18,7 @@ from centerwise.performance.follow_up import Flags, FollowUp
 from centerwise.performance.hazard import Hazard
 from centerwise.performance.pooling import Pooled, RandomEffects, Scale, untransformed
 from centerwise.performance.specification import Pooling
-from centerwise.values import Z95, Floats, Result
+from centerwise.values import Z95, Floats, Result, wilson
 
 SIDES = Z95 * np.array([[0.0], [-1.0], [1.0]])
 
@@ -95,7 +95,7 @@ def concordance_by_center(ranking: Ranking, pooling: Pooling = "stabilized") -> 
     fit = RandomEffects.fit(value[used], variance[used]) if used.sum() > 1 else None
     mean = float(np.clip(fit.mean if fit else common, 0.01, 0.99))
     unit = mean * (1 - mean)
-    own = _wilson(value, unit / variance)
+    own = wilson(value, unit / variance)
     if fit is None:
         return _values(own, se, reasons)
     # The logit is linearized at the pooled C: the logit of a small center's own C is biased, or infinite.
@@ -190,7 +190,7 @@ def ratio_by_center(
     unexplained = max(1 - explained / (share * _spared(share)), 0.1)
     hidden = centers.totals(lost * weights**2 * _still_unknown(overall, horizon)) / sizes
     effective = sizes / (unexplained + hidden)
-    own = _wilson(observed, effective) / expected
+    own = wilson(observed, effective) / expected
     if used.sum() < 2:
         return _values(own, se, reasons)
 
@@ -219,13 +219,6 @@ def _still_unknown(overall: FollowUp, horizon: float) -> Array:
     ahead = np.empty(len(order))
     ahead[order] = np.clip((total - had_event) / np.maximum(free, 1e-12), 0, 1)
     return ahead * (1 - ahead) / (total * _spared(total))
-
-
-def _wilson(share: Array, size: Array) -> Array:
-    """A share with Wilson's interval, which has width at 0 and at 1 too."""
-    k = Z95**2 / size
-    half = np.sqrt(k * share * (1 - share) + k**2 / 4)
-    return np.array([share, *np.clip((share + k / 2 + np.array([-half, half])) / (1 + k), 0, 1)])
 
 
 def _divide(top: Array, bottom: Array) -> Array:

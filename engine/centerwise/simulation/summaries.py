@@ -3,7 +3,7 @@
 import numpy as np
 
 from centerwise.kernels.cox import Array
-from centerwise.values import Z95, Estimate, Result
+from centerwise.values import Z95, Estimate, Result, wilson
 
 PARAMETERS = ("log_hr", "center_variance", "index_variance")
 STATISTICS = ("bias", "median", "empirical_sd", "model_sd")
@@ -39,6 +39,5 @@ def summarize_estimates(values: Array, model_sds: Array, truth: float) -> tuple[
 
 def proportion(successes: int, trials: int) -> Estimate:
     """With Wilson's interval."""
-    middle = (successes + Z95**2 / 2) / (trials + Z95**2)
-    half = Z95 * np.sqrt(successes * (trials - successes) / trials + Z95**2 / 4) / (trials + Z95**2)
-    return Estimate(value=successes / trials, interval=(max(middle - half, 0), min(middle + half, 1)))
+    share, low, high = wilson(successes / trials, trials)
+    return Estimate(value=share, interval=(low, high))
