@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import centerwise as cw
+from centerwise.development.bedside import Case, outlook
 from centerwise.development.disclosure import FEWEST, histogram, released
 from centerwise.development.model import Model
 from centerwise.development.model_file import seal
 from centerwise.errors import InputError
+from centerwise.report.calculator import model_sections, patient_sections, provenance
 from tests.development.frozen import KINDS, example_model, simulated, trial_model
 
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -124,3 +126,17 @@ def test_a_histogram_counts_everyone_and_no_one_alone(scores):
     _, counts = histogram(np.array(scores))
     assert counts.sum() == len(scores)
     assert ((counts == 0) | (counts >= FEWEST)).all()
+
+
+def test_a_model_of_simulated_patients_says_so_from_its_file():
+    bladder = {"time": "years", "event": "recurrence", "predictors": ["adverse_characteristics"]}
+    lung = {"time": "time", "event": "status", "event_values": 2, "predictors": ["age"]}
+    for example, options, made_up in (
+        ("bladder", bladder, True),
+        ("lung", lung, False),
+        ("lung", lung | {"simulated": True}, True),
+    ):
+        model = Model.from_json(cw.develop(cw.example(example), bootstrap=2, **options).model.to_json())
+        assert ("simulated patients" in provenance(model)) == made_up
+        for sections in (patient_sections(model, outlook(model, Case())), model_sections(model)):
+            assert ("simulated data" in getattr(sections[0].blocks[0], "text", "")) == made_up

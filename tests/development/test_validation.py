@@ -14,6 +14,7 @@ from centerwise.kernels.resampling import calibration_gaps
 from centerwise.models.curves import kaplan_meier
 from centerwise.performance.discrimination import Ranking
 from centerwise.performance.follow_up import FollowUp
+from tests.development import frozen
 
 PBC = {"time": "time", "event": "status", "event_values": 2, "allow_repeated_ids": True}
 SIMULATED = {"time": "t", "event": "e"}
@@ -238,3 +239,54 @@ def test_the_model_comes_first_and_validation_can_be_cancelled():
         cw.develop(cw.example("pbc"), predictors=["age"], bootstrap=3000, progress=cancel, **PBC)
     assert updates[-2].partial.selected == ("age",)
     assert updates[-2].partial.validation is None
+
+
+COMPETING = {"time": "time", "event": "status", "event_values": 1, "competing_values": 2}
+
+
+def test_validation_with_competing_events_checks_the_calculators_risk():
+    table = frozen.simulated(4, 3000, competing=0.25)[0]
+    options = COMPETING | {"predictors": ["x", "arm"], "center": "center", "horizon": 5}
+    result = cw.develop(table, bootstrap=10, folds=3, by_center=True, least_events=200, **options)
+    truth = frozen.true_risk(5, table.x, table.arm == "drug", competing=0.25).mean()
+    assert frozen.true_risk(5, table.x, table.arm == "drug").mean() > truth + 0.1
+    groups = result.validation.calibration
+    sizes = [group.patients for group in groups]
+    for figure in (
+        np.average([group.predicted for group in groups], weights=sizes),
+        np.average([group.corrected.value for group in groups], weights=sizes),
+        result.cross_validation.calibration.expected,
+        result.cross_validation.calibration.observed.value,
+        result.by_center.assessment.calibration.expected,
+        result.by_center.assessment.calibration.observed.value,
+    ):
+        assert figure == pytest.approx(truth, abs=0.02)
+
+
+@pytest.mark.parametrize("options", [{}, {"strata": "arm"}, {"log_time": "x"}, {"frailty": "normal"}])
+def test_resampled_incidences_are_the_models_and_aalen_johansens(options):
+    table = frozen.simulated(5, 800, spread=0.4, competing=0.25)[0]
+    table["entry"] = table.time * (table.index % 3 == 0) / 3
+    options = options | COMPETING | {"predictors": ["x"], "center": "center", "entry": "entry"}
+    bootstrap = bootstrap_of(table, horizon=4, **options)
+    model = cw.develop(table, bootstrap=0, horizon=4, **options).model
+    assert bootstrap.risk == pytest.approx(model.risk(table, 4).risk.to_numpy(), abs=0.01)
+
+    weight = bootstrap.draw(np.random.default_rng(0)).weight
+    drawn = table.assign(risk=bootstrap.risk).iloc[np.repeat(table.index, weight.astype(int))]
+    expected = [
+        1 - kaplan_meier(g.time.to_numpy(), g.status, g.entry.to_numpy()).step(4) - g.risk.mean()
+        for _, g in drawn.groupby(np.searchsorted(bootstrap.edges, drawn.risk))
+    ]
+    assert bootstrap.incidence.gaps(bootstrap.risk, weight, bootstrap.edges) == pytest.approx(expected)
+
+
+def test_a_second_file_may_spell_levels_in_another_case_and_must_mark_competing_events():
+    table = frozen.simulated(6, 400, competing=0.25)[0]
+    model = cw.develop(table, predictors=["x", "arm"], bootstrap=0, **COMPETING).model
+    same = cw.validate_model(model, table, **COMPETING)
+    assert cw.validate_model(model, table.assign(arm=table.arm.str.upper()), **COMPETING).tested.c_index == (
+        same.tested.c_index
+    )
+    unmarked = cw.validate_model(model, table, time="time", event="status", event_values=1)
+    assert not same.cautions and "marks none" in unmarked.cautions[0]

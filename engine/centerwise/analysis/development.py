@@ -11,9 +11,11 @@ import pandas as pd
 from centerwise.analysis.cohorts import cohort_of
 from centerwise.analysis.development_keywords import development_specification
 from centerwise.analysis.performance import default_horizon as default_horizon
+from centerwise.analysis.provenance import example_of
 from centerwise.analysis.specification import Specification
 from centerwise.data.cohort import Cohort
 from centerwise.data.columns import Columns
+from centerwise.data.examples import EXAMPLES
 from centerwise.data.specification import CohortSpec
 from centerwise.development import holdout
 from centerwise.development.candidates import check_names
@@ -44,6 +46,7 @@ def develop(
     table: pd.DataFrame,
     specification: Specification | None = None,
     *,
+    simulated: bool = False,
     progress: Progress = silent,
     **options: Any,
 ) -> Development:
@@ -75,6 +78,8 @@ def develop(
         As in `ValidationSpec`.
     shrink, horizon, ties, seed
         As in `DevelopmentSpec`.
+    simulated
+        The patients are made up, which the model and its file then say. The simulated examples are recognized.
 
     Raises
     ------
@@ -83,7 +88,8 @@ def develop(
     """
     if specification is not None and any(value is not None for value in options.values()):
         raise InputError("Give either a specification or options, not both.")
-    return run_development(table, specification or development_specification(options), progress)
+    specification = specification or development_specification(options)
+    return run_development(table, specification, progress, simulated=simulated)
 
 
 def plan_development(table: pd.DataFrame, specification: Specification) -> Plan:
@@ -101,7 +107,7 @@ def fit_development(cohort: Cohort, spec: DevelopmentSpec) -> Fitted:
 
 
 def run_development(
-    table: pd.DataFrame, specification: Specification, progress: Progress = silent
+    table: pd.DataFrame, specification: Specification, progress: Progress = silent, *, simulated: bool = False
 ) -> Development:
     """Everything on the Develop a model page. The model is reported as a partial result before validation."""
     eligible, cohort = _cohorts(table, specification)
@@ -110,7 +116,9 @@ def run_development(
     plan = _plan(eligible, procedure)
     fitted, horizon = procedure.fitted(plan.horizon), Horizon(procedure, plan.horizon)
     bootstrap = Bootstrap(horizon, "patients" if spec.frailty == "none" else "new_centers")
-    result = _described(procedure, plan, fitted, _frozen(fitted, specification), bootstrap.c_index)
+    example = example_of(table)
+    frozen = partial(_frozen, specification, simulated or bool(example and EXAMPLES[example].simulated))
+    result = _described(procedure, plan, fitted, frozen(fitted), bootstrap.c_index)
 
     stages = _stages(horizon, bootstrap)
     if stages:
@@ -132,7 +140,7 @@ def run_development(
     if optimism or spec.shrink:
         shrinkage = optimism.shrinkage if optimism else result.heuristic_shrinkage
         fitted = replace(fitted, shrinkage=round(shrinkage, 3) if spec.shrink else 1.0)
-        found["model"] = _frozen(fitted, specification, optimism.c_index.corrected if optimism else None)
+        found["model"] = frozen(fitted, optimism.c_index.corrected if optimism else None)
     return result.model_copy(update=found)
 
 
@@ -189,11 +197,14 @@ def _plan(eligible: Cohort, procedure: Procedure) -> Plan:
     )
 
 
-def _frozen(fitted: Fitted, specification: Specification, c_index: float | None = None) -> Model:
+def _frozen(
+    specification: Specification, simulated: bool, fitted: Fitted, c_index: float | None = None
+) -> Model:
     assert specification.cohort is not None
     event, values = specification.cohort.outcome.event, specification.cohort.outcome.event_values
     outcome = event if values in ((), ("1",)) else f"{event} = {' or '.join(values)}"
-    return freeze(fitted, outcome=outcome, strata=specification.development.strata or "", c_index=c_index)
+    model = freeze(fitted, outcome=outcome, strata=specification.development.strata or "", c_index=c_index)
+    return model.model_copy(update={"simulated": simulated})
 
 
 def _described(procedure: Procedure, plan: Plan, fitted: Fitted, model: Model, c_index: float) -> Development:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from centerwise.data.cohort import Cohort, Flow
+from centerwise.data.text import clean, label_key
 from centerwise.development.holdout import Tested, judge
 from centerwise.development.intervals import spelled_intervals
 from centerwise.development.model import Model, Predictor
@@ -49,6 +50,16 @@ def validate_on(model: Model, cohort: Cohort, sources: Sequence[SourceSpec]) -> 
                     f"“{predictor.name}” is outside the model's range, {plain(low)} to {plain(high)}, for "
                     f"{counted(int(outside.sum()), 'patient')}. Check its unit and coding."
                 )
+
+    if model.simulated:
+        cautions.append("The model was developed on simulated data.")
+    if model.competing and not cohort.has_competing:
+        cautions.append(
+            "The model allows for competing events, and the second file marks none. If its patients had any, "
+            "mark them: read as censoring, they make the observed risks too high."
+        )
+    elif cohort.has_competing and not model.competing:
+        notes.append("The model does not allow for competing events, and the observed risks here do.")
 
     if model.unit in YEAR and cohort.unit in YEAR:
         factor = YEAR[model.unit] / YEAR[cohort.unit]
@@ -113,9 +124,11 @@ def _read(predictor: Predictor, source: SourceSpec, values: pd.Series) -> tuple[
         codes, found = pd.factorize(values)
         labels, changes = (
             [each if isinstance(each, str) else plain(each) for each in found],
-            dict(source.recode),
+            {label_key(clean(old)): clean(new) for old, new in source.recode},
         )
-        values = pd.Series(np.array([changes.get(label, label) for label in labels])[codes])
+        spellings = {label_key(level): level for level in predictor.levels}
+        labels = [changes.get(label_key(label), label) for label in labels]
+        values = pd.Series(np.array([spellings.get(label_key(label), label) for label in labels])[codes])
         reading += "".join(f"; “{old}” as “{new}”" for old, new in source.recode)
     read = values if predictor.range is None else pd.to_numeric(values, errors="coerce")
     if (unknown := ~read.isin(predictor.levels) if predictor.range is None else read.isna()).any():

@@ -6,20 +6,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from centerwise.data.cohort import COMPETING
 from centerwise.development.center_spread import center_spread
+from centerwise.development.competing import competing_fit, competing_sets
 from centerwise.development.disclosure import FEWEST, FEWEST_AT_RISK, histogram, outer_range, released
 from centerwise.development.fitted import Completed, Fitted
 from centerwise.development.imputation import rubin
 from centerwise.development.log_time import hazard_steps
 from centerwise.development.model import Baseline, Cause, Centers, Model, Predictor
-from centerwise.development.ridge import ridge_cox
 from centerwise.development.terms import Array, Categorical, Interaction, Numeric, Terms
 from centerwise.development.timeline import grid_times, round_times
 from centerwise.formatting import plain
 from centerwise.kernels import cox as kernel
 from centerwise.kernels.cox import RiskSets
-from centerwise.models.cox import risk_sets
 
 MOST_CHOICES = 5
 
@@ -139,25 +137,12 @@ def _baselines(
 
 def _competing(fitted: Fitted, grid: Array, ends: Array) -> Cause:
     """The cause-specific model of the competing events, on the same design."""
-    cohort = fitted.cohort
-    sets, times = risk_sets(
-        cohort.time,
-        cohort.status == COMPETING,
-        ties="efron" if fitted.sets.efron else "breslow",
-        entry=cohort.entry,
-        strata=cohort.strata.codes if cohort.strata else None,
-    )
+    sets, times = competing_sets(fitted.cohort, "efron" if fitted.sets.efron else "breslow")
     designs = [completed.design for completed in fitted.completed]
-    pooled = rubin(*zip(*(_competing_fit(sets, design) for design in designs), strict=True))
+    pooled = rubin(*zip(*(competing_fit(sets, design) for design in designs), strict=True))
     steps = (_steps(sets, design, design @ pooled.coefficients) for design in designs)
     baselines = _baselines(sets, times, steps, np.zeros(len(times)), grid, ends)
     return Cause(coefficients=pooled.coefficients, covariance=pooled.covariance, baselines=baselines)
-
-
-def _competing_fit(sets: RiskSets, design: Array) -> tuple[Array, Array]:
-    p = design.shape[1]
-    # With fewer events than this, the coefficients would be a copy of those patients' predictors.
-    return ridge_cox(sets, design) if p and sets.deaths.sum() >= FEWEST else (np.zeros(p), np.zeros((p, p)))
 
 
 def _centers(fitted: Fitted) -> Centers | None:

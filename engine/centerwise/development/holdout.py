@@ -111,8 +111,10 @@ def internal_external(
         ", ".join(names) if len(names) <= MOST_NAMED else f"{names[0]} and {len(names) - 1} others"
         for names in members
     )
+    follow_up = _follow_up(cohort, rows)
     assessment = assess_score(
-        _follow_up(cohort, rows),
+        # Without risks there is only the score, which speaks of the cause-specific hazard.
+        FollowUp.of(follow_up.time, follow_up.event, follow_up.entry) if risk is None else follow_up,
         score if risk is None else risk,
         horizon.time,
         center=Factor(codes, labels),
@@ -150,7 +152,7 @@ def _shuffled(horizon: Horizon, stream: int) -> Places:
 
 def _follow_up(cohort: Cohort, rows: Places) -> FollowUp:
     return FollowUp.of(
-        cohort.time[rows], cohort.event[rows], None if cohort.entry is None else cohort.entry[rows]
+        cohort.time[rows], cohort.status[rows], None if cohort.entry is None else cohort.entry[rows]
     )
 
 

@@ -128,6 +128,8 @@ class Model(Result):
         A histogram of the scores in the study.
     c_index
         Harrell's C corrected for optimism, if the model was validated.
+    simulated
+        The patients were made up, so the model says nothing about real ones.
     """
 
     outcome: str
@@ -150,6 +152,7 @@ class Model(Result):
     centers: Centers | None
     score_edges: Floats
     score_counts: Integers
+    simulated: bool = False
 
     @property
     def inputs(self) -> tuple[Predictor, ...]:

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from centerwise.development.candidates import Forms, Places
+from centerwise.development.competing import Incidence
 from centerwise.development.prediction import Horizon
 from centerwise.development.procedure import Built, Sample
 from centerwise.errors import FitError
@@ -108,6 +109,7 @@ class Bootstrap:
         self.follow_up = FollowUp.of(cohort.time, cohort.event, cohort.entry)
         self.pairs = (self.follow_up.within(cohort.strata.codes) if cohort.strata else self.follow_up).pairs
         self.cases = self.follow_up.cases(horizon.time)
+        self.incidence = Incidence(cohort, horizon.time) if cohort.has_competing else None
         self.null = -cox.sweep(procedure.sets, procedure.sets.weight)[0]
         pairs = self.follow_up.pairs
         steps = np.flatnonzero(pairs.action != concordance.ASK)[::-1]
@@ -205,6 +207,9 @@ class Bootstrap:
         fixed = (sample.sets, sample.rows, sample.weight, self.pairs, self.walk, self.edges)
         loglik = own.loglik if own and self.procedure.plain else math.nan
         found = [measures(*fixed, *prediction, null, loglik) for prediction in predictions]
+        if self.incidence:
+            for each, (_, _, risk) in zip(found, predictions, strict=True):
+                each[GAPS:] = self.incidence.gaps(risk, sample.weight, self.edges)
         mean = found[0] if len(found) == 1 else np.mean(found, axis=0)
         if math.isnan(mean[C_INDEX]):
             raise FitError("No two patients can be compared.")
@@ -231,10 +236,10 @@ class Bootstrap:
             )
 
         groups, member = [], np.searchsorted(self.edges, self.risk, side="right")
+        cohort = self.procedure.cohort
+        outcomes = FollowUp.of(cohort.time, cohort.status, cohort.entry)
         for group in range(len(self.edges) + 1):
-            point = observed_point(
-                self.follow_up, np.flatnonzero(member == group), self.risk, self.horizon.time
-            )
+            point = observed_point(outcomes, np.flatnonzero(member == group), self.risk, self.horizon.time)
             if point.observed and (gap := corrected(GAPS + group)):
                 shift = point.predicted + gap.corrected - point.observed.value
                 value, low, high = np.clip(

@@ -37,7 +37,8 @@ def _interval(estimate: Estimate) -> str:
 
 def provenance(model: Model) -> str:
     """Where the model comes from and how far it was validated, in one line."""
-    source = f"Developed on {counted(model.patients, 'patient')} with {counted(model.events, 'event')}"
+    patients = counted(model.patients, "simulated patient" if model.simulated else "patient")
+    source = f"Developed on {patients} with {counted(model.events, 'event')}"
     if model.centers:
         source += f" at {counted(model.centers.count, 'center')}"
     if model.c_index is None:
@@ -48,7 +49,7 @@ def provenance(model: Model) -> str:
 def patient_sections(model: Model, result: Outlook) -> tuple[Section, ...]:
     """One patient's risk, the benefit of treatment, and the patient's place in the model."""
     when = time_words(result.time, model.unit)
-    blocks: list[Block] = [_answer(model, result), *_warnings(model, result)]
+    blocks: list[Block] = [*_simulated(model), _answer(model, result), *_warnings(model, result)]
     if result.benefit:
         blocks.append(_benefit(model, result.benefit, when))
     blocks += [
@@ -71,9 +72,16 @@ def patient_sections(model: Model, result: Outlook) -> tuple[Section, ...]:
 def model_sections(model: Model) -> tuple[Section, ...]:
     """The model as a report shows it, with no one patient in mind."""
     try:
-        return _model_sections(model, outlook(model, Case()), marked=False)
+        first, *rest = _model_sections(model, outlook(model, Case()), marked=False)
     except InputError as error:
-        return (Section("The risk score", (Note(str(error), "caution"), Code("Equation", written(model)))),)
+        blocks = (Note(str(error), "caution"), Code("Equation", written(model)))
+        first, rest = Section("The risk score", blocks), []
+    return Section(first.title, (*_simulated(model), *first.blocks)), *rest
+
+
+def _simulated(model: Model) -> list[Note]:
+    text = "This model was developed on simulated data. Its risks describe no real patient: do not use them in care."
+    return [Note(text, "caution")] * model.simulated
 
 
 def _warnings(model: Model, result: Outlook) -> list[Note]:

@@ -85,6 +85,8 @@ def _answer(result: Development) -> Answer:
         f"{decimal(c.apparent, 3)} to {decimal(c.corrected, 3)} once optimism is taken off. About "
         f"{percent(1 - kept_share)} of the spread in the score is over-fitting."
     ]
+    if result.plan.competing:
+        details.append("C and the slope are cause-specific: a competing event ends a patient's comparisons.")
     if result.known_centers:
         known = decimal(result.known_centers.c_index.corrected, 3)
         details.append(f"At this study's own centers, whose effects are known, C is {known}.")
@@ -117,8 +119,9 @@ def _model(result: Development) -> tuple[Block, ...]:
         reading += " A predictor that interacts is shown at the center of the other."
     if clock := result.model.log_time:
         reading += f" The effect of {clock.label} is that at time {plain(clock.origin)}."
+    title = "Cause-specific hazard ratios" if result.plan.competing else "Hazard ratios"
     blocks: list[Block] = [
-        Chart("development-forest", "Hazard ratios", reading, forest_figure(result.terms), wide=True)
+        Chart("development-forest", title, reading, forest_figure(result.terms), wide=True)
     ]
     blocks += _curves(result, straight=False)
     splines = any(term.nonlinear for term in result.terms)
@@ -143,7 +146,9 @@ def _model(result: Development) -> tuple[Block, ...]:
         )
     )
     if frailty := result.frailty:
-        typical = ratio(math.exp(math.sqrt(frailty.variance)))
+        # The variance is that of the log hazard for a normal frailty, and of the multiplier for a gamma one.
+        sd = math.sqrt(frailty.variance)
+        typical = ratio(math.exp(sd) if frailty.distribution == "normal" else 1 + sd)
         blocks.append(
             Note(
                 f"The {frailty.distribution} center frailty has variance {decimal(frailty.variance, 3)}: a center one "

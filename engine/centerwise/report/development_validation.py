@@ -58,7 +58,8 @@ def validation_sections(result: Development) -> tuple[Section, ...]:
     when, blocks = time_words(result.plan.horizon, result.plan.unit), list[Block]()
     both = [each for each in (result.validation, result.known_centers) if each]
     blocks += [_optimism_table(each) for each in both]
-    net = " Competing events count as censoring here." if result.plan.competing else ""
+    net = " Risks are cumulative incidences, which allow for the competing events." * result.plan.competing
+    specific = " C and the slope are cause-specific." * result.plan.competing
     for each in both:
         if len(each.calibration) > 1:
             title = f"Calibration at {when}" + (
@@ -80,7 +81,8 @@ def validation_sections(result: Development) -> tuple[Section, ...]:
         f"{asked.folds}-fold cross-validation": result.cross_validation,
     }
     if tested := {name: each for name, each in held.items() if each}:
-        note = f"The whole procedure was run again without these patients. A single split is the noisiest method.{net}"
+        note = "The whole procedure was run again without these patients. A single split is the noisiest method."
+        note += specific + net
         blocks.append(_tested_table("development-held-out", "On patients held out", tested, when, note))
     return Section("Validation: how well will it do in new patients?", tuple(blocks)), *_by_center(result)
 
