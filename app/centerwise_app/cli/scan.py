@@ -1,13 +1,12 @@
 """`centerwise scan`."""
 
-import json
 from typing import Annotated
 
 import typer
 
 from centerwise_app.cli.cohort_options import CohortOptions, with_cohort_options
 from centerwise_app.cli.exports import Exports, Report, Tables
-from centerwise_app.cli.options import AsJson, Ties
+from centerwise_app.cli.options import AsJson, Ties, print_json
 from centerwise_app.cli.output import print_sections, progress_bar
 
 
@@ -39,6 +38,6 @@ def command(
         result = scan_cutpoints(table, specification, progress=progress)
     exports.write(table, specification, scan=result)
     if as_json:
-        print(json.dumps(result.summary()))
+        print_json(result.summary())
     else:
         print_sections(scan_sections(result))

@@ -1,12 +1,11 @@
 """`centerwise simulate`."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from centerwise_app.cli.options import AsJson
+from centerwise_app.cli.options import AsJson, print_json
 from centerwise_app.cli.output import print_sections, progress_bar
 
 
@@ -85,6 +84,6 @@ def command(
             cutpoints=cutpoint,
         )
     if as_json:
-        print(json.dumps(result.summary()))
+        print_json(result.summary())
     else:
         print_sections(simulation_sections(result))
