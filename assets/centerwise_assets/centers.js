@@ -4,15 +4,16 @@ window.dash_clientside.centers = {
   pick() {
     const { callback_context: context, set_props: setProps } = window.dash_clientside;
     const center = context.triggered[0]?.value?.points[0]?.customdata;
-    if (Number.isInteger(center) && document.getElementById("centers-picked")) {
-      setProps("centers-picked", { value: String(center) });
-    }
+    const picker = document.querySelector("#centers-picked, #performance-picked");
+    if (Number.isInteger(center) && picker) setProps(picker.id, { value: String(center) });
   },
 
   highlight(picked, finished, figures, ids) {
+    // The hover text opens with the name, in bold and escaped.
+    const nameIn = (text) => text.split("<br>")[0].replace(/^(<b>(?:&[^;]+;|[^&<]){20})[^<]{3,}/, "$1…");
     const mark = (trace) => {
       const at = picked === null ? -1 : trace.customdata.indexOf(Number(picked));
-      const named = trace.textposition && { mode: "markers+text", text: trace.hovertext.map((text, i) => (i === at ? text.split("<br>")[0] : "")) };
+      const named = trace.textposition && { mode: "markers+text", text: trace.hovertext.map((text, i) => (i === at ? nameIn(text) : "")) };
       return { ...trace, ...named, selectedpoints: at < 0 ? null : [at] };
     };
     const isCenters = (trace) => trace.meta === "centers";

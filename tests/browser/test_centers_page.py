@@ -38,6 +38,8 @@ def test_curves_follow_the_slider_the_box_and_the_presets(dashboard, page):
     page.get_by_role("slider").press("ArrowRight")
     expect(box).to_have_value("2")
     expect(table).to_contain_text(f"{(cw.example('bladder').adverse_characteristics >= 2).sum():,}")
+    box.fill("3.0")
+    expect(page.get_by_role("slider")).to_have_attribute("aria-valuenow", "3")
     box.fill("9")
     expect(page.get_by_role("alert")).to_contain_text("No patient is in the group “≥ 9”")
     page.get_by_role("button", name="Each value").click()
@@ -102,6 +104,7 @@ def test_a_large_real_trial_with_a_categorical_index(dashboard, page):
     dashboard.upload(shared_file("data/ist.csv"))
     choose_columns(dashboard, "TD", "DIED", "HOSPNUM", "RCONSC")
     dashboard.go("Risk groups")
+    expect(page.locator("#groups-histogram .point")).to_have_count(3)
     for level, group in (("F", "Group 1"), ("D", "Group 2"), ("U", "Group 2")):
         dashboard.select(level, group)
         dashboard.settle()

@@ -104,7 +104,7 @@ def test_the_allard_index_by_clicks(dashboard, page):
         if position:
             press(page, "Add a term")
         set_rule(dashboard, page.locator(".rule-of-score").nth(position), column, **how)
-    page.get_by_label("Count higher scores as").fill("1")
+    page.get_by_label("Cap the score at").fill("1")
     counts = expected["counts"]
     patients = page.locator("[data-table=score] tbody tr").first.locator("td")
     expect(patients).to_have_text(["Patients", str(counts["n"] - counts["x1"]), str(counts["x1"])])

@@ -11,7 +11,9 @@ from centerwise.analysis.groups import histogram_of
 from centerwise.data.cohort import Index
 from centerwise.data.groups import MOST_GROUPS, GroupSpec, Preset, index_of, preset_cutpoints
 from centerwise.data.keywords import checked
+from centerwise.data.numerals import typed_number
 from centerwise.errors import InputError
+from centerwise.formatting import plain
 from centerwise_app import ui
 
 GROUPS = Input("grouping", "data")
@@ -59,7 +61,17 @@ def _hidden(hide: bool) -> dict[str, str]:
     return {"display": "none"} if hide else {}
 
 
-def _cutpoint_controls(index: Index, spec: GroupSpec, above: Component | None) -> list[Component]:
+def _actions(index: Index) -> dict[str, str]:
+    few = len(np.unique(index.values)) <= MOST_GROUPS
+    presets = {action: label for action, label in _PRESETS.items() if few or action != "values"}
+    return {"add": "Add a cutpoint", "remove": "Remove one"} | presets
+
+
+def _is_spent(action: str, cutpoints: list[float]) -> bool:
+    return len(cutpoints) == {"remove": 1, "add": MOST_GROUPS - 1}.get(action)
+
+
+def _cutpoint_controls(index: Index, spec: GroupSpec, above: tuple[Component, ...]) -> list[Component]:
     low, high, step = slider_range(index)
     cutpoints, bar = list(spec.cutpoints), histogram_of(index).width if above else 0
     slider = dcc.RangeSlider(
@@ -68,7 +80,7 @@ def _cutpoint_controls(index: Index, spec: GroupSpec, above: Component | None) -
         step,
         id=_id("slider"),
         value=cutpoints,
-        marks=None,
+        marks=None if above else {end: plain(end) for end in (low, high)},
         included=False,
         updatemode="drag",
         allow_direct_input=False,
@@ -81,6 +93,7 @@ def _cutpoint_controls(index: Index, spec: GroupSpec, above: Component | None) -
                 cutpoints[at] if at < len(cutpoints) else None,
                 step=step,
                 debounce=120,
+                placeholder=plain(cutpoints[at]) if at < len(cutpoints) else "",
             ),
             id=_id("slot", at),
             style=_hidden(at >= len(cutpoints)),
@@ -88,26 +101,27 @@ def _cutpoint_controls(index: Index, spec: GroupSpec, above: Component | None) -
         )
         for at in range(MOST_GROUPS - 1)
     ]
-    few = len(np.unique(index.values)) <= MOST_GROUPS
-    labels = {"add": "Add a cutpoint", "remove": "Remove one"} | {
-        k: v for k, v in _PRESETS.items() if few or k != "values"
-    }
-    buttons = [
+    add, remove, *presets = [
         dmc.Button(
             label,
             id=_id("button", action),
             variant="subtle" if action in _PRESETS else "default",
             size="compact-xs",
+            disabled=_is_spent(action, cutpoints),
         )
-        for action, label in labels.items()
+        for action, label in _actions(index).items()
     ]
     # The histogram reaches half a bar past each end of the slider.
     inset = {"marginInline": f"{50 * bar / (high - low + bar):.2f}%"}
     track = html.Div(
-        [above, html.Div(slider, className="cut-slider", style=inset)],
+        [*above, html.Div(slider, className="cut-slider", style=inset)],
         className="cut-track" if above else "cut-track bare",
     )
-    return [track, html.Div([*boxes, html.Div(buttons, className="cut-buttons")], className="cut-row")]
+    buttons = [
+        html.Div(each, className="cut-buttons")
+        for each in ([add, remove], [html.Span("Cut at", className="muted"), *presets])
+    ]
+    return [track, html.Div([*boxes, *buttons], className="cut-row")]
 
 
 def _level_controls(index: Index, spec: GroupSpec) -> list[Component]:
@@ -135,29 +149,23 @@ def _level_controls(index: Index, spec: GroupSpec) -> list[Component]:
     ]
 
 
-def group_controls(study: ui.Study, above: Component | None = None) -> list[Component]:
+def group_controls(study: ui.Study, *above: Component) -> list[Component]:
     """The slider and boxes, or a group for each level. `above` is drawn over the slider, at its width."""
     index = index_of(study.cohort())
     spec = _opening(index, study.specification.groups)
     store = dcc.Store(id="grouping", data=spec.model_dump(mode="json"))
     if index.levels is not None:
-        return [store, *([above] if above else []), *_level_controls(index, spec)]
+        return [store, *above, *_level_controls(index, spec)]
     if spec.cutpoints:
         return [store, *_cutpoint_controls(index, spec, above)]
-    return [
-        store,
-        *([above] if above else []),
-        ui.note(f"“{index.name}” has two values, so it makes two groups."),
-    ]
+    return [store, *above, ui.note(f"“{index.name}” has two values, so it makes two groups.")]
 
 
 def _references(spec: GroupSpec, index: Index) -> dict[str, str]:
-    count = len(spec.levels or index.levels or ()) or max(len(spec.cutpoints) + 1, 2)
-    names = [
-        "The lowest group",
-        *(f"Group {group + 1}" for group in range(1, count - 1)),
-        "The highest group",
-    ]
+    names = [", ".join(members) for members in spec.levels] or index.levels
+    if not names:
+        between = (f"Group {group + 1}" for group in range(1, len(spec.cutpoints)))
+        names = ["The lowest group", *between, "The highest group"]
     return {str(group): name for group, name in enumerate(names)}
 
 
@@ -168,7 +176,7 @@ def group_options(study: ui.Study) -> list[Component]:
     codings = {key: label for key, label in _CODINGS.items() if spec.cutpoints or key != "continuous"}
     options = [ui.select(_id("reference"), "Compare with", _references(spec, index), str(spec.reference))]
     if spec.cutpoints or len(index.levels or ()) > 2:
-        options.insert(0, ui.choice(_id("coding"), "Model the index as", codings, spec.coding))
+        options.insert(0, ui.select(_id("coding"), "Model the index as", codings, spec.coding))
     if spec.cutpoints:
         label = "The cutpoint was chosen by looking at these patients' outcomes"
         return [ui.row(*options), dmc.Checkbox(id=_id("driven"), label=label, checked=spec.data_driven)]
@@ -193,7 +201,9 @@ def _after_button(action: str, index: Index, cutpoints: list[float]) -> list[flo
     Output(GROUPS.component_id, "data"),
     Output(_id("slider", ALL), "value"),
     Output(_id("box", ALL), "value"),
+    Output(_id("box", ALL), "placeholder"),
     Output(_id("slot", ALL), "style"),
+    Output(_id("button", ALL), "disabled"),
     Output(_id("reference", ALL), "data"),
     Output(_id("reference", ALL), "value"),
     Output(_id("driven", ALL), "checked"),
@@ -209,15 +219,16 @@ def _after_button(action: str, index: Index, cutpoints: list[float]) -> list[flo
 )
 def _follow(study: ui.Study, *controls: Any) -> tuple[Any, ...]:
     """Keep the slider, the boxes and the store saying the same."""
-    sliders, boxes, levels, references, codings, driven, _, stored = controls
+    sliders, boxes, levels, references, codings, driven, buttons, stored = controls
     index, spec = index_of(study.cohort()), dict(stored)
     source, action = (ctx.triggered_id["type"], ctx.triggered_id["at"]) if ctx.triggered_id else ("", "")
     spec |= {"coding": (codings or [spec["coding"]])[0], "data_driven": (driven or [spec["data_driven"]])[0]}
-    typed = [box for box in boxes[: len(spec["cutpoints"])] if isinstance(box, int | float)]
     if source == "grouping-slider":
         spec["cutpoints"] = [float(f"{value:.12g}") for value in sliders[0]]
-    elif source == "grouping-box" and len(typed) == len(spec["cutpoints"]):
-        spec["cutpoints"] = typed
+    elif source == "grouping-box":
+        # A box sends “2.50” as text. An empty one keeps its cutpoint, which it shows in gray.
+        typed = zip((typed_number(str(box)) for box in boxes), spec["cutpoints"], strict=False)
+        spec["cutpoints"] = [old if new is None else new for new, old in typed]
     elif source == "grouping-button":
         spec["cutpoints"] = _after_button(action, index, spec["cutpoints"])
         spec["data_driven"] &= action not in _PRESETS
@@ -232,7 +243,9 @@ def _follow(study: ui.Study, *controls: Any) -> tuple[Any, ...]:
         spec if spec != stored else no_update,
         [no_update if source == "grouping-slider" else sorted(spec["cutpoints"])] * len(sliders),
         [no_update if source == "grouping-box" or shown[at] == boxes[at] else shown[at] for at in slots],
+        ["" if value == "" else plain(value) for value in shown],
         [_hidden(shown[at] == "") if source == "grouping-button" else no_update for at in slots],
+        [_is_spent(action, spec["cutpoints"]) for action in _actions(index)] if buttons else [],
         [[{"value": value, "label": label} for value, label in options.items()]] * len(references),
         [str(spec["reference"])] * len(references),
         [spec["data_driven"]] * len(driven),

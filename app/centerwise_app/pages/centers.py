@@ -1,6 +1,7 @@
 """Across centers: does the index hold at every center, and would it at a new one?"""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 from dash import ALL, ClientsideFunction, Input, State, html
@@ -18,6 +19,7 @@ from centerwise.report.centers import center_note, centers_sections
 from centerwise.report.groups import center_curves_chart
 from centerwise_app import ui
 from centerwise_app.components.grouping import GROUPS, group_controls, group_options, save_groups
+from centerwise_app.store.files import digest
 
 USES = ("cohort", "groups", "centers", "scan", "score")
 _CONTROLS = (
@@ -56,17 +58,20 @@ def _ask(study: ui.Study, stored: dict[str, Any], *values: Any) -> None:
     )
 
 
+def _is_forest(section: Section) -> bool:
+    return any(isinstance(block, Chart) and block.key.startswith("forest-") for block in section.blocks)
+
+
 def _present(result: Validation) -> list[Section | Component]:
-    """The report's sections, with the picked center beside the first forest plot."""
+    """The report's sections, with the picked center beside the forest plots."""
     parts: list[Section | Component] = []
-    for section in centers_sections(result):
-        if any(isinstance(block, Chart) and block.key == "forest-0" for block in section.blocks):
-            forest = html.Div(ui.draw([replace(section, title="")], "centers-forest"))
-            pair = html.Div([forest, html.Div(CENTER.layout(), className="picked")], className="beside")
-            heading = html.H2(section.title, className="section-title")
-            parts.append(html.Section([heading, pair], id="centers-each", className="blocks"))
+    for are_forests, sections in groupby(centers_sections(result), _is_forest):
+        if are_forests:
+            forests = html.Div(ui.draw(sections, "centers-forest"), className="stack")
+            picked = html.Div(CENTER.layout(), className="picked")
+            parts.append(html.Div([forests, picked], id="centers-each", className="beside"))
         else:
-            parts.append(section)
+            parts += sections
     return parts
 
 
@@ -113,13 +118,29 @@ ui.clientside_callback(
 )
 
 
+def center_picker(control_id: str, labels: Sequence[str]) -> Component:
+    """One center, by its position. The tab remembers it for as long as the list of centers is the same."""
+    return ui.select(
+        control_id,
+        "Find your center",
+        {str(at): label for at, label in enumerate(labels)},
+        None,
+        clearable=True,
+        searchable=True,
+        selectFirstOptionOnChange=True,
+        placeholder="All centers",
+        persistence=digest(*labels),
+        persistence_type="session",
+    )
+
+
 def _model_options(study: ui.Study, spare: list[str]) -> list[Component]:
     spec, cohort_spec = study.specification.centers, study.specification.cohort
     assert cohort_spec is not None
     unit = cohort_spec.outcome.unit
     variances = {"0": "Center variance"} | {str(at): f"Comparison {at}" for at in range(1, MOST_GROUPS)}
     priors = {
-        "auto": "Flat from 10 informative centers",
+        "auto": "Automatic, by number of centers",
         "flat": "Flat, as in the paper",
         "exponential": "Exponential, mean 0.5",
     }
@@ -152,10 +173,10 @@ def _model_options(study: ui.Study, spare: list[str]) -> list[Component]:
             ),
         ),
         ui.row(
-            ui.select("centers-first", "Joint posterior, across", variances, str(spec.pair[0])),
-            ui.number("centers-x", "Across, up to", spec.grid_limits[0], **automatic),
-            ui.select("centers-second", "Joint posterior, upward", variances, str(spec.pair[1])),
-            ui.number("centers-y", "Upward, up to", spec.grid_limits[1], **automatic),
+            ui.select("centers-first", "Joint posterior: x axis", variances, str(spec.pair[0])),
+            ui.number("centers-x", "End of the x axis", spec.grid_limits[0], **automatic),
+            ui.select("centers-second", "Joint posterior: y axis", variances, str(spec.pair[1])),
+            ui.number("centers-y", "End of the y axis", spec.grid_limits[1], **automatic),
         ),
     ]
 
@@ -184,15 +205,7 @@ def layout(study: ui.Study) -> list[Any]:
                 className="cut-compact",
             ),
             ui.row(
-                ui.select(
-                    "centers-picked",
-                    "Find your center",
-                    {str(at): label for at, label in enumerate(cohort.center.labels)},
-                    None,
-                    clearable=True,
-                    searchable=True,
-                    placeholder="All centers",
-                ),
+                center_picker("centers-picked", cohort.center.labels),
                 ui.multi_select(
                     "centers-covariates", "Adjust for", spare, spec.covariates, placeholder="Add a column"
                 ),

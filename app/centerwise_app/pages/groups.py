@@ -90,17 +90,15 @@ def layout(study: ui.Study) -> list[Any]:
                 ui.more_options("groups-more", *group_options(study), times),
                 title=index_of(cohort).name,
             ),
-            [
-                CURVES.layout(),
-                ui.fold(
-                    "groups-baseline-fold",
-                    "Baseline characteristics by group",
-                    BASELINE.layout(),
-                    className="technical",
-                ),
-                html.Div(onward),
-            ],
-        )
+            CURVES.layout(),
+        ),
+        ui.fold(
+            "groups-baseline-fold",
+            "Baseline characteristics by group",
+            BASELINE.layout(),
+            className="technical",
+        ),
+        html.Div(onward),
     ]
 
 

@@ -19,6 +19,7 @@ from centerwise.report.blocks import Chart, Section
 from centerwise.report.performance import performance_sections
 from centerwise.report.performance_centers import TITLE
 from centerwise_app import ui
+from centerwise_app.pages.centers import center_picker
 
 SOURCES = {
     "none": "None: rank patients only",
@@ -122,9 +123,8 @@ def present(result: Performance) -> Iterator[Any]:
         if section.title != TITLE or first is None or result.centers is None:
             yield section
             continue
-        centers = {str(position): label for position, label in enumerate(result.centers.labels)}
         yield Section(TITLE, section.blocks[:first])
-        yield ui.row(ui.select(_id("picked"), "Find a center in the figures", centers, None, clearable=True))
+        yield ui.row(center_picker(_id("picked"), result.centers.labels))
         yield Section("", section.blocks[first:])
 
 

@@ -60,6 +60,7 @@ def density_figure(result: Validation, term: int) -> theme.Figure:
         "fill": "tozeroy",
         "fillcolor": theme.translucent(theme.PRIMARY, 0.16),
         "hoverinfo": "skip",
+        "showlegend": False,
     }
     chances = [f"{new.log_hr.above(np.exp(value)):.0%}" for value in logs]
     hover: theme.Trace = {
@@ -141,6 +142,7 @@ def forest_figure(labels: Sequence[str], observed: ObservedCenters, new: NewCent
     marker = {
         "size": _sizes(observed, *((5, 11) if named else (2.5, 7)))[order].tolist(),
         "color": theme.PRIMARY,
+        "line": {"width": 0},
     }
     points = _markers(labels, observed, order, x=theme.packed(middle), y=rows.tolist(), marker=marker)
     summaries = [
@@ -157,7 +159,7 @@ def forest_figure(labels: Sequence[str], observed: ObservedCenters, new: NewCent
     left_text = [f"<b>{name}</b>" for name, *_ in summaries]
     right_text = [f"<b>{ratio(value)} ({ratio_range(interval)})</b>" for _, value, interval in summaries]
     if named:
-        left_text += [theme.text(labels[at][:32]) for at in order]
+        left_text += [theme.short_text(labels[at], 22) for at in order]
         right_text += [
             f"{ratio(m)} ({ratio_range((a, b))})" for a, m, b in zip(low, middle, high, strict=True)
         ]
@@ -172,10 +174,10 @@ def forest_figure(labels: Sequence[str], observed: ObservedCenters, new: NewCent
     traces.append({"type": "scatter", "x": [None], "y": [None], "yaxis": "y2", "hoverinfo": "skip"})
     return theme.figure(
         traces,
-        height=70 + (len(order) + 4) * (22 if len(order) <= 20 else 18 if len(order) <= 40 else 14)
+        height=88 + (len(order) + 4) * (22 if len(order) <= 20 else 18 if len(order) <= 40 else 14)
         if named
         else 680,
-        margin={"l": 56, "r": 16, "t": 8, "b": 48},
+        margin={"l": 56, "r": 16, "t": 26, "b": 48},
         showlegend=False,
         xaxis=theme.ratio_axis(
             "Hazard ratio", min(low.min(), new.hr_interval[0]), max(high.max(), new.hr_interval[1])

@@ -23,10 +23,9 @@ def _bars(below: np.ndarray, above: np.ndarray, color: str) -> dict[str, object]
 
 def _rows(labels: Sequence[str], **options: Any) -> dict[str, object]:
     """An axis with one labeled row for each label, the first on top."""
-    short = [label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…" for label in labels]
     ticks: dict[str, Any] = {
         "tickvals": list(range(len(labels))),
-        "ticktext": [theme.text(label) for label in short],
+        "ticktext": [theme.short_text(label, LONGEST_LABEL) for label in labels],
     }
     return theme.axis(
         range=[len(labels) - 0.4, -0.6],

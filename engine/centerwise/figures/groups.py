@@ -10,6 +10,7 @@ from centerwise.figures import theme
 from centerwise.formatting import plain
 
 _PLOT, _ROW, _GAP = 290, 20, 74  # pixels: the curves, a row of numbers at risk, and the axis between them
+_LONGEST = 18  # characters of a group's name
 
 
 def histogram_figure(
@@ -42,7 +43,7 @@ def histogram_figure(
         labels = histogram.levels or map(plain, histogram.positions)
         along |= {
             "tickvals": histogram.positions.tolist(),
-            "ticktext": [theme.text(_short(label)) for label in labels],
+            "ticktext": [theme.short_text(label, _LONGEST) for label in labels],
         }
     # A bar centered on a cutpoint belongs to the higher group, so the line goes to its left.
     lines = [cut - histogram.width / 2 if cut in histogram.positions else cut for cut in cutpoints]
@@ -78,11 +79,16 @@ def _survival(
     ticks: Sequence[float],
     wording: Wording,
     behind: Sequence[theme.Trace] = (),
+    most_bands: int = 4,
 ) -> theme.Figure:
     shown = [(group, theme.group_color(at, len(groups))) for at, group in enumerate(groups) if group]
     traces = [
         *behind,
-        *(trace for group, color in shown for trace in _curve(group, color, with_band=len(groups) <= 4)),
+        *(
+            trace
+            for group, color in shown
+            for trace in _curve(group, color, with_band=len(groups) <= most_bands)
+        ),
     ]
     for row, (group, _) in enumerate(shown):
         counts = {
@@ -95,7 +101,8 @@ def _survival(
     table, end = _ROW * len(shown), max(max(group.curve.end for group, _ in shown), ticks[-1], 1e-9)
     whole = _PLOT + _GAP + table
     names = [
-        f'{theme.text(_short(group.label))} <span style="color:{color}">■</span>' for group, color in shown
+        f'{theme.short_text(group.label, _LONGEST)} <span style="color:{color}">■</span>'
+        for group, color in shown
     ]
     return theme.figure(
         traces,
@@ -135,10 +142,6 @@ def _survival(
     )
 
 
-def _short(label: str) -> str:
-    return label if len(label) <= 18 else f"{label[:8]}…{label[-9:]}"
-
-
 def survival_figure(result: RiskGroups) -> theme.Figure:
     """The paper's Figure 1, with intervals and numbers at risk."""
     return _survival(result.groups, result.ticks, result.wording)
@@ -159,4 +162,5 @@ def center_curves_figure(result: CenterCurves) -> theme.Figure:
         )
         for position, group in enumerate(result.pooled)
     ]
-    return _survival(result.own, result.ticks, result.wording, pooled)
+    # One center's bands are so wide that more than two hide the curves.
+    return _survival(result.own, result.ticks, result.wording, pooled, most_bands=2)

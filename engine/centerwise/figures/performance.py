@@ -20,7 +20,7 @@ def calibration_figure(calibration: Calibration, when: str) -> Figure:
     value, low, high = np.array([(seen.value, *seen.interval) for _, seen in points]).reshape(-1, 3).T
     ends = [*predicted, *high, calibration.expected]
     traces: list[Trace] = [
-        theme.line([0, 1], [0, 1], "Perfect", MUTED, width=1.3, dash="dot", hoverinfo="skip")
+        theme.line([0, 1], [0, 1], "Ideal", MUTED, width=1.3, dash="dot", hoverinfo="skip")
     ]
     if curve := calibration.curve:
         hover = "Predicted %{x:.1%}, observed %{y:.1%}<extra></extra>"

@@ -149,11 +149,7 @@ def forest_figure(centers: ByCenter, values: CenterValues, pooled: Pooled, axis:
     del traces[-2]["textposition"]  # a picked center is named once
     side = theme.axis(f"{len(rows):,} centers, in order", range=ends, showgrid=False, showticklabels=False)
     if named:
-        names = (centers.labels[row] for row in rows)
-        labels = [
-            theme.text(name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…")
-            for name in names
-        ]
+        labels = [theme.short_text(centers.labels[row], LONGEST_NAME) for row in rows]
         side = theme.axis(range=ends, showgrid=False, tickvals=y, ticktext=labels, tickfont={"size": 11})
     return theme.figure(
         traces,

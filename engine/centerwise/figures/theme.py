@@ -52,6 +52,12 @@ def text(words: str) -> str:
     return html.escape(words, quote=False).replace("%{", "%&#123;")
 
 
+def short_text(words: str, most: int) -> str:
+    """`text` for a label. A long one loses its middle, since names often differ only at the end."""
+    end = most // 3
+    return text(words if len(words) <= most else f"{words[: most - end - 1]}…{words[-end:]}")
+
+
 def packed(values: ArrayLike) -> dict[str, str]:
     """Numbers as a float32 typed array, a third of the size of a list."""
     array = np.ascontiguousarray(values, dtype="<f4")
@@ -68,6 +74,7 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
         "showline": True,
         "zeroline": False,
         "automargin": True,
+        "ticklabelstandoff": 3,
         **options,
     }
 
@@ -78,6 +85,7 @@ def ratio_axis(title: str, low: float, high: float, **options: Any) -> dict[str,
     ends += np.array([-1, 1]) * max(0.04 * (ends[1] - ends[0]), 0.02)
     for steps in (
         np.arange(1, 10, 0.1),
+        (1, 1.1, 1.2, 1.3, 1.5, 1.7, 2, 2.5, 3, 4, 5, 6, 7, 8, 9),
         (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8),
         (1, 1.5, 2, 3, 5, 7),
         (1, 2, 5),
@@ -87,8 +95,8 @@ def ratio_axis(title: str, low: float, high: float, **options: Any) -> dict[str,
         ticks = ticks[(ticks >= 10 ** ends[0]) & (ticks <= 10 ** ends[1])]
         if len(ticks) <= 8:
             break
-    labels = [f"{tick:g}" for tick in ticks]
-    return axis(title, type="log", range=ends.tolist(), tickvals=ticks.tolist(), ticktext=labels, **options)
+    marks = {"tickvals": ticks.tolist(), "ticktext": [f"{tick:g}" for tick in ticks], "tickangle": 0}
+    return axis(title, type="log", range=ends.tolist(), **marks, **options)
 
 
 def rule(

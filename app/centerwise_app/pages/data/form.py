@@ -150,7 +150,7 @@ def _score(study: ui.Study, make: _Controls) -> Component:
         ui.row(
             name,
             make.number("score_constant", "Add a constant", placeholder="0"),
-            make.number("score_cap", "Count higher scores as", placeholder="No cap"),
+            make.number("score_cap", "Cap the score at", placeholder="No cap; 1 means “any of these”"),
         ),
     ]
     return html.Div(parts, className="data-score stack if-score")

@@ -103,8 +103,9 @@ def _row(study: ui.Study, kind: Kind, row: int, rule: Rule) -> Component:
             _id("column", kind, row), "Column", study.record.columns, rule.column, placeholder="Choose"
         ),
         ui.select(_id("test", kind, row), "Test", tests, rule.test, searchable=False, maxDropdownHeight=320),
-        ui.multi_select(
-            _id("values", kind, row), "Values", choices, rule.values, limit=100, className="rule-values"
+        html.Div(
+            ui.multi_select(_id("values", kind, row), "Values", choices, rule.values, limit=100),
+            className="rule-values",
         ),
         ui.number(_id("limit", kind, row), "Value", rule.limit, className="rule-limit"),
         html.Span("times", className="rule-times"),

@@ -81,6 +81,7 @@ def _outcome(second: Outline, model: Model, saved: ExternalSpec | None) -> Compo
             "Its unit",
             list(YEAR),
             (held.unit if held else second.suggested.unit) or model.unit,
+            placeholder="Not stated",
         ),
         ui.select(_part("event"), "Event there", [name for name in columns if columns[name].values], event),
         ui.multi_select(
