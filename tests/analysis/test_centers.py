@@ -191,7 +191,7 @@ REFUSED = {
         "No patient in the group “x = 0” had the event",
     ),
     "an empty group": (lambda t: t, {"cutpoints": 5}, "No patient is in the group “≥ 5”"),
-    "one group a center": (lambda t: t.assign(x=t.center % 2), {}, "within 0 centers"),
+    "one group a center": (lambda t: t.assign(x=t.center % 2), {}, "same for all patients of a center"),
     "a constant index": (lambda t: t.assign(x=1), {}, "same for every patient"),
     "negative times": (lambda t: t.assign(time=t.time - 0.5), {}, "negative"),
     "centers as strata": (lambda t: t.assign(site=t.center), {"strata": "site"}, "single center"),

@@ -168,7 +168,7 @@ def test_text_among_numbers_is_refused_until_settled():
     refused("“<5” .1 row.*--missing 'crp=<5'.*--recode", columns, index="crp")
     assert build(columns, index="crp", recode={"crp": {"<5": 2.5}}).index.values.tolist() == [12, 2.5, 7.5]
     assert build(columns, index="crp", missing={"crp": "<5"}).index.values.tolist() == [12, 7.5]
-    assert build(columns, index="crp", categorical="crp").index.levels == ("7.5", "12", "<5")
+    assert build(columns, index="crp", categorical="crp").index.levels == ("<5", "7.5", "12")
     refused("“inf”", {"x": [1, np.inf]}, index="x")
 
 

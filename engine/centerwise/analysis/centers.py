@@ -7,9 +7,10 @@ import numpy as np
 from centerwise.analysis.groups import Wording, default_times
 from centerwise.analysis.trial import Trial
 from centerwise.data.cohort import Cohort, Flow
-from centerwise.data.groups import GroupSpec, Term
+from centerwise.data.groups import GroupSpec, Term, index_of, is_continuous
 from centerwise.models.frailty import FrailtyFit
 from centerwise.models.hazards import ProportionalHazards, proportional_hazards
+from centerwise.models.shape import straight_share
 from centerwise.posterior.clinical import GroupSpread, group_spread, overlap
 from centerwise.posterior.mixture import Mixture
 from centerwise.posterior.moments import Posterior, summarize
@@ -79,13 +80,19 @@ class ObservedCenters(Result):
 
 
 class Details(Result):
-    """What the final result adds to the coarse one."""
+    """What the final result adds to the coarse one.
+
+    For a continuous index or a trend, `straight_share` is as in `models.shape`. For a continuous index,
+    `extreme_share` is the part of its variance that the most extreme patient accounts for.
+    """
 
     posterior: Posterior
     observed: tuple[ObservedCenters, ...]
     horizon: float
     spread: tuple[GroupSpread, ...]
     hazards: ProportionalHazards
+    straight_share: float = 1.0
+    extreme_share: float = 0.0
 
 
 class Concordance(Result):
@@ -208,6 +215,10 @@ def across_centers(
         horizon=horizon,
         spread=_spread(trial, fine, horizon),
         hazards=_hazards(trial, fit),
+        straight_share=_straight_share(trial, fit),
+        extreme_share=(trial.x[:, 0] ** 2).max()
+        / (len(trial.x) - 1)
+        * is_continuous(index_of(cohort), groups),
     )
     new_center = tuple(NewCenter.of(each, spec.threshold) for each in fine)
     return result.model_copy(update={"new_center": new_center, "details": details})
@@ -256,6 +267,13 @@ def _spread(trial: Trial, predictives: list[Predictive], horizon: float) -> tupl
         )
         for group, term in sorted(source.items())
     )
+
+
+def _straight_share(trial: Trial, fit: FrailtyFit) -> float:
+    if trial.design.terms[0].pair:
+        return 1.0
+    offset = fit.effects[trial.center.codes, 0] + trial.covariates @ fit.coefficients[1:]
+    return straight_share(trial.sets, trial.design.matrix[:, 0], offset)
 
 
 def _hazards(trial: Trial, fit: FrailtyFit) -> ProportionalHazards:

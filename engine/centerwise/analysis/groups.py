@@ -67,7 +67,10 @@ class Histogram(Result):
 
 
 class RiskGroups(Result):
-    """`cox` is unadjusted, and None where `obstacle` says why it has no estimate."""
+    """`cox` is unadjusted, and None where `obstacle` says why it has no estimate.
+
+    `unadjusted` says that the study has covariates or strata, which do not enter here.
+    """
 
     wording: Wording
     flow: Flow
@@ -78,6 +81,7 @@ class RiskGroups(Result):
     log_rank: ChiSquareTest
     cox: CoxFit | None
     obstacle: str | None
+    unadjusted: bool = False
 
     def summary(self) -> dict[str, Any]:
         """The main numbers, as `centerwise validate --json` prints them."""
@@ -191,6 +195,7 @@ def risk_groups(cohort: Cohort, spec: GroupSpec, ties: Ties = "efron") -> RiskGr
         log_rank=log_rank(sets, codes),
         cox=cox,
         obstacle=obstacle,
+        unadjusted=bool(cohort.covariates or cohort.strata),
     )
 
 

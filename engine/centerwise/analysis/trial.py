@@ -73,6 +73,14 @@ class Trial:
     def _checked(self, model: FrailtyModel) -> FrailtyModel:
         if model.informative_centers < 2:
             name = model.cox.names[model.slopes[0]] if len(model.slopes) == 1 else index_of(self.cohort).name
+            index = index_of(self.cohort)
+            if len(np.unique(np.column_stack((self.center.codes, index.values)), axis=0)) == len(
+                self.center.labels
+            ):
+                raise FitError(
+                    f"“{index.name}” is the same for all patients of a center, so no center has an effect of its own "
+                    "to compare. To adjust for a center's characteristic, make it a covariate."
+                )
             raise FitError(
                 f"“{name}” can be compared within {counted(model.informative_centers, 'center')}: the others have no "
                 "events in one of its groups. At least 2 are needed to see whether it varies between centers. "

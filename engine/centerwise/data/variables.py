@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from centerwise.data import numerals
 from centerwise.data.cohort import Factor
+from centerwise.data.level_order import level_order
 from centerwise.data.problems import DataProblem, Remedy, listed, option, quoted, recode_option, with_counts
 from centerwise.data.specification import Recode
-from centerwise.data.text import clean, label_key, label_of, merge_spellings, natural_key
+from centerwise.data.text import clean, label_key, label_of, merge_spellings
 from centerwise.errors import InputError
 
 _LARGEST = 1e100  # Past any measurement, and safe to square. Stata writes 9e307 for "missing".
@@ -106,7 +107,7 @@ class Variable:
         levels = variable.levels or ()
         order = np.flatnonzero(variable.counts()).tolist()
         if not variable.declared:
-            order.sort(key=lambda position: natural_key(levels[position]))
+            order = [order[at] for at in level_order([levels[position] for position in order])]
         rank = np.full(len(levels) + 1, -1, dtype=np.int64)
         rank[order] = np.arange(len(order))
         return Factor(rank[variable.positions], tuple(levels[position] for position in order))

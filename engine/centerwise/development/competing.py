@@ -38,7 +38,8 @@ class Incidence:
         group = np.searchsorted(edges, risk, side="right")
 
         def tally(slot: NDArray[np.uint32], counts: Array) -> Array:
-            return np.bincount(group * slots + slot, counts, groups * slots).reshape(groups, slots)
+            totals = np.bincount(group * slots + slot, counts, groups * slots)
+            return np.asarray(totals, dtype=np.float64).reshape(groups, slots)
 
         moves = tally(self.sets.exit, weight) - tally(self.sets.entry, weight)
         at_risk = np.maximum(np.cumsum(moves[:, ::-1], axis=1)[:, ::-1], 1)

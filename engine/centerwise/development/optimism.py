@@ -215,7 +215,8 @@ class Bootstrap:
             raise FitError("No two patients can be compared.")
         if math.isnan(mean[R_SQUARED]):
             raise FitError(
-                "The score's calibration slope is infinite. There are too few events to validate it."
+                "The score's calibration slope has no finite estimate: there are too few events, or a predictor "
+                "has an extreme value."
             )
         return mean
 

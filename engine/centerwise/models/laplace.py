@@ -177,7 +177,9 @@ class Laplace:
             values = kernel.settle(self.sets, self._layout, self._state, factor, tolerance)
             if values[0] != values[0]:
                 raise FitError(
-                    "The frailty model did not converge. Look for extreme values, or use fewer terms."
+                    "The frailty model did not converge. The usual cause is an extreme value in a continuous "
+                    "index or covariate: correct it, take the logarithm, or cut the index into groups. "
+                    "Otherwise use fewer terms."
                 )
         self._binned = point = Point(*values)
         p = len(self.means)

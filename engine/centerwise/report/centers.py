@@ -141,6 +141,8 @@ def _clinical(result: Validation, details: Details) -> tuple[Block, ...]:
             "A typical center, and the range over centers",
             columns,
             tuple(map(row, details.spread)),
+            "The ranges leave out differences between centers that the covariates or strata account for."
+            * bool(result.strata or len(result.fit.names) > len(result.terms)),
         )
     )
     for term, new, observed in zip(result.terms, result.new_center, details.observed, strict=True):

@@ -3,6 +3,7 @@
 from centerwise.analysis.groups import CenterCurves, RiskGroups
 from centerwise.figures.groups import center_curves_figure, survival_figure
 from centerwise.formatting import counted, decimal, p_value, percent, ratio, ratio_range
+from centerwise.models.shape import out_of_order
 from centerwise.report.blocks import Answer, Block, Chart, Number, Section, Stat, Table, Tone
 from centerwise.report.wording import cautions, hazard_ratio, median_text, time_text
 from centerwise.values import Estimate
@@ -15,22 +16,24 @@ def _headline(result: RiskGroups) -> tuple[str, Tone]:
     signs = [(estimate.interval[0] > 1) - (estimate.interval[1] < 1) for estimate in estimates]
     agreement = [sign * term.expected_sign for sign, term in zip(signs, result.terms, strict=True)]
     clear = signs[0] != 0 if len(signs) == 1 else result.log_rank.p < 0.05
+    if not clear and not result.terms[0].pair and result.log_rank.p < 0.05:
+        return "The groups differ, but the hazard does not change steadily with the index.", "caution"
     if result.wording.treatment:
         return (
             f"With the centers pooled, the arms {'differ' if clear else 'do not clearly differ'}.",
             "neutral",
         )
+    if not clear:
+        return "With the centers pooled, the index does not clearly separate the patients.", "caution"
     if min(agreement) < 0 and max(agreement) <= 0:
         declared, found = ("worse", "better") if result.wording.higher_is_worse else ("better", "worse")
         return (
             f"The index runs the other way: higher should mean {declared}, but those patients do {found}.",
             "bad",
         )
-    if min(agreement) < 0:
+    if min(agreement) < 0 or out_of_order(result.terms, result.cox.coefficients, result.cox.covariance):
         return "The groups differ, but not in the order of the index.", "caution"
-    if clear:
-        return "With the centers pooled, the index separates the patients.", "good"
-    return "With the centers pooled, the index does not clearly separate the patients.", "caution"
+    return "With the centers pooled, the index separates the patients.", "good"
 
 
 def _answer(result: RiskGroups) -> Answer:
@@ -61,6 +64,10 @@ def _answer(result: RiskGroups) -> Answer:
         details.append(
             f"At {time_text(time, result.wording.unit)}, {percent(low.value)} of the group “{first.label}” had not "
             f"had the event, against {percent(high.value)} of the group “{last.label}”."
+        )
+    if result.unadjusted:
+        details.append(
+            "These figures leave out the covariates and strata. Those across centers allow for them."
         )
     return Answer(headline, tuple(details), tuple(stats), tone)
 

@@ -6,6 +6,7 @@ from centerwise.analysis.centers import NewCenter, Validation
 from centerwise.data.groups import Term
 from centerwise.formatting import counted, percent, plain, ratio, ratio_range
 from centerwise.models.frailty import LARGEST_VARIANCE
+from centerwise.models.shape import out_of_order
 from centerwise.posterior.priors import FEWEST_FOR_FLAT
 from centerwise.report.blocks import Answer, Note, Stat, Tone
 from centerwise.report.wording import cautions, hazard_ratio, p_text
@@ -41,9 +42,17 @@ def finding(term: Term, new: NewCenter) -> Finding:
     return ("unclear", "on average", "reversed")[side(new.average.interval)]
 
 
+def _misplaced(result: Validation) -> list[tuple[int, int]]:
+    return out_of_order(result.terms, result.fit.coefficients, result.fit.covariance)
+
+
 def _headline(result: Validation) -> tuple[str, Tone]:
     findings = [finding(term, new) for term, new in zip(result.terms, result.new_center, strict=True)]
     texts = _TREATMENT if result.wording.treatment else _INDEX
+    if "reversed" not in findings and set(findings) != {"unclear"} and _misplaced(result):
+        return "The groups differ, but not in the order of the index.", "caution"
+    if result.details and (result.details.straight_share < 0.5 or result.details.extreme_share > 0.5):
+        return "One hazard ratio does not describe this index. Compare groups instead.", "caution"
     if len(set(findings)) == 1:
         return texts[findings[0]]
     of = f"of its {len(findings)} comparisons"
@@ -65,13 +74,18 @@ def _chances(term: Term, new: NewCenter, threshold: float | None) -> list[tuple[
     return [(f"{'above' if up else 'below'} {plain(value)}", p if up else 1 - p) for value, p in above]
 
 
+def _a_chance(p: float) -> str:
+    text = percent(p)
+    return f"{'an' if text.startswith(('8', '11', '18')) else 'a'} {text} chance"
+
+
 def answer(result: Validation) -> Answer:
     """The headline, a sentence for each term, and the numbers behind them."""
     name, several = hazard_ratio(result.wording), len(result.terms) > 1
     details, stats = [], []
     for term, new in zip(result.terms, result.new_center, strict=True):
         chances = _chances(term, new, result.options.threshold)
-        claims = " and ".join(f"a {percent(p)} chance that it is {claim}" for claim, p in chances)
+        claims = " and ".join(f"{_a_chance(p)} that it is {claim}" for claim, p in chances)
         details.append(
             f"The {name} for “{term.name}” is {ratio(new.average.value)} at an average center. At a new center "
             f"expect {ratio_range(new.hr_interval)}, with {claims}."
@@ -93,6 +107,11 @@ def answer(result: Validation) -> Answer:
     stats.append(
         Stat("Centers", f"{result.centers:,}", counts + (f", {left_out:,} left out" if left_out else ""))
     )
+    for low, high in _misplaced(result) if several else ():
+        found = "better" if result.wording.higher_is_worse else "worse"
+        details.append(
+            f"The group “{result.group_labels[high]}” does {found} than “{result.group_labels[low]}”."
+        )
     if adjusted := result.fit.names[len(result.terms) :]:
         details.append(f"Adjusted for {'; '.join(adjusted)}.")
     if result.strata:
@@ -114,7 +133,21 @@ def warnings(result: Validation) -> tuple[Note, ...]:
             f"The paper's model has no finite mode for these data: its variance is shown at the limit of the search, "
             f"{LARGEST_VARIANCE:g}. The range at a new center does not depend on it."
         )
-    for term in result.details.hazards.terms[: len(result.terms)] if result.details else ():
+    if result.details and result.details.extreme_share > 0.5:
+        texts.append(
+            f"One patient's value accounts for {percent(result.details.extreme_share)} of the variance of "
+            f"“{result.wording.index}”, so neither the ratio per standard deviation nor its range can be trusted. "
+            "Correct the value, take the logarithm, or choose cutpoints."
+        )
+    share = result.details.straight_share if result.details else 1.0
+    if bent := share < 0.8:
+        texts.append(
+            f"The log hazard is not a straight line in “{result.wording.index}”: a line captures only "
+            f"{percent(share)} of what a curve does. That understates the index, and can make centers seem to "
+            "differ. Look for skew or a mistyped value, and take the logarithm or compare groups one by one."
+        )
+    # A misfitted line also fails the test of proportional hazards, whose advice would then mislead.
+    for term in result.details.hazards.terms[: len(result.terms)] if result.details and not bent else ():
         # In a large trial a trivial drift is significant, so it must also change the ratio by a quarter.
         if term.test.p < 0.01 and term.smooth.max() - term.smooth.min() > 0.22:
             texts.append(

@@ -1,0 +1,88 @@
+"""Each verdict in plain words follows from what a simulated trial was made to hold."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import centerwise as cw
+from centerwise.data.level_order import level_order
+from centerwise.development.bedside import Case, outlook
+from centerwise.report.centers import centers_sections
+from centerwise.report.groups import groups_sections
+
+COLUMNS = {"time": "time", "event": "event", "center": "center"}
+
+
+def trial(log_hazard, patients=1200):
+    """The log hazard is a function of a standard normal x, the same at each of 20 centers."""
+    rng = np.random.default_rng(1)
+    x, center = rng.normal(size=patients), np.arange(patients) % 20
+    time = rng.exponential(np.exp(-log_hazard(x) - rng.normal(0, 0.3, 20)[center]))
+    return pd.DataFrame({"time": np.minimum(time, 1), "event": time < 1, "center": center, "x": x})
+
+
+def opening(table, **options):
+    """The answer across centers, and the cautions below it."""
+    answer, *notes = centers_sections(cw.validate(table, **COLUMNS, **options))[0].blocks
+    return answer, " ".join(note.text for note in notes)
+
+
+def pooled(table, **options):
+    return groups_sections(cw.compare_groups(table, **COLUMNS, **options))[0].blocks[0]
+
+
+@pytest.mark.parametrize("reference", [0, 1, 2])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_index_whose_middle_group_fares_worst_does_not_hold(reference, sign):
+    table = trial(lambda x: np.array([0, 2, 1.2])[np.digitize(sign * x, [-0.5, 0.5])])
+    options = {"index": "x", "cutpoints": [-0.5, 0.5], "reference": reference, "higher_is_worse": sign > 0}
+    assert "not in the order" in pooled(table, **options).headline
+    answer, _ = opening(table, **options)
+    assert answer.tone != "good" and any("The group" in detail for detail in answer.details)
+
+
+def test_a_skewed_index_or_a_mistyped_value_is_not_summed_up_by_one_ratio():
+    table = trial(lambda x: 0.6 * x)
+    answer, notes = opening(table, index="x")
+    assert answer.tone == "good" and not notes
+    answer, notes = opening(table.assign(x=np.exp(1.5 * table.x)), index="x")
+    assert "does not describe" in answer.headline and "logarithm" in notes and "over time" not in notes
+    table.loc[table.time.idxmax(), "x"] = 4321
+    answer, notes = opening(table, index="x")
+    assert answer.tone == "caution" and "One patient's value" in notes
+    assert "The groups differ" in pooled(table, index="x").headline
+
+
+def test_an_index_of_the_centers_themselves_is_named_as_the_cause():
+    with pytest.raises(cw.FitError, match="same for all patients of a center"):
+        opening(trial(lambda x: x).eval("large = center % 2"), index="large")
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ("Low", "Intermediate", "High"),
+        ("very low risk", "low risk", "high risk", "very high risk"),
+        ("favorable", "intermediate", "adverse"),
+        ("none", "mild", "moderate", "severe"),
+        ("<=20", "20-50", ">50"),
+        ("< 5 cm", "5 to 10 cm", "≥ 10 cm"),
+        ("Placebo", "Aspirin", "Heparin"),
+        ("Standard care", "Intensive care"),
+        ("Site 2", "Site 10"),
+        ("1a", "1b", "2a", "10"),
+    ],
+)
+def test_levels_come_in_the_order_that_their_words_imply(levels):
+    for given in (sorted(levels), levels[::-1]):
+        assert tuple(given[position] for position in level_order(given)) == levels
+
+
+def test_worded_risk_groups_rank_rightly_and_a_drug_is_compared_with_its_placebo():
+    table = trial(lambda x: 0.6 * x)
+    table["risk"] = np.array(["low", "intermediate", "high"])[np.digitize(table.x, [-0.5, 0.5])]
+    assert cw.assess(table, **COLUMNS, index="risk").overall.harrell.value > 0.6
+    table["arm"] = np.where(table.x < 0, "active", "placebo")
+    model = cw.develop(table, **COLUMNS, predictors=["arm"], treatment="arm", bootstrap=0).model
+    benefit = outlook(model, Case()).benefit
+    assert benefit.control.level == "placebo" and benefit.absolute.interval[0] > 0
