@@ -17,32 +17,36 @@ from tests.servers import Server
 PAGES = ("Data", "Risk groups", "Cutpoint scan", "Across centers", "Sensitivity", "Performance", "Report")
 SIZES = ((250, 10), (2500, 63), (25000, 200))
 
-# Resolves with the seconds from the next click or key to the first frame at which `done` holds.
-STOPWATCH = """done => { const holds = () => (%s)() && done();
-    window.stopwatch = new Promise(resolve => {
-        const start = () => { const began = performance.now();
-            const check = () => holds() ? setTimeout(() => resolve((performance.now() - began) / 1000))
-                                        : requestAnimationFrame(check);
-            requestAnimationFrame(check); };
-        for (const kind of ["click", "keydown"]) addEventListener(kind, start, { once: true, capture: true });
-    }); }"""
+# The figures in view are drawn first, so a page is usable before it is finished.
+IN_VIEW = SETTLED.replace("chart => ", "chart => chart.getBoundingClientRect().top > innerHeight || ")
+
+# Resolves with the seconds from the next click or key to the first frame at which each condition holds.
+STOPWATCH = """conditions => { window.stopwatch = new Promise(resolve => {
+    const start = () => { const began = performance.now();
+        resolve(Promise.all(conditions.map(holds => new Promise(stop => {
+            const check = () => holds() ? stop((performance.now() - began) / 1000) : requestAnimationFrame(check);
+            requestAnimationFrame(check); })))); };
+    for (const kind of ["click", "keydown"]) addEventListener(kind, start, { once: true, capture: true });
+}); }"""
 
 
 def timed(page, act, done):
-    page.evaluate(f"({STOPWATCH % SETTLED})(() => {done})")
+    """Seconds until `done` holds and the figures in view are drawn, and until all are."""
+    conditions = ", ".join(f"() => ({done}) && ({settled})()" for settled in (IN_VIEW, SETTLED))
+    page.evaluate(f"({STOPWATCH})([{conditions}])")
     act()
     return page.evaluate("window.stopwatch")
 
 
 def visit(dashboard, title):
-    """Seconds until a page is drawn, and the kilobytes that its callbacks sent."""
+    """`timed` for a change of page, and the kilobytes that its callbacks sent."""
     page, link = dashboard.page, dashboard.page.get_by_role("navigation").get_by_role("link", name=title)
     page.evaluate("performance.setResourceTimingBufferSize(1e5); performance.clearResourceTimings()")
     seconds = timed(page, link.click, f"document.querySelector('h1')?.textContent === '{title}'")
     sent = "performance.getEntriesByType('resource').filter(r => r.name.includes('_dash-update'))"
     kilobytes = page.evaluate(f"{sent}.reduce((sum, r) => sum + r.transferSize, 0)") / 1000
     dashboard.settle()
-    return seconds, kilobytes
+    return *seconds, kilobytes
 
 
 def move_cutpoint(dashboard, chart, key):
@@ -52,7 +56,7 @@ def move_cutpoint(dashboard, chart, key):
     page.get_by_role("slider").focus()
     for _ in range(7):
         page.evaluate(f"window.before = {drawing}")
-        times.append(timed(page, lambda: page.keyboard.press(key), f"{drawing} !== window.before"))
+        times.append(timed(page, lambda: page.keyboard.press(key), f"{drawing} !== window.before")[1])
         dashboard.settle()
     return statistics.median(times)
 
@@ -94,16 +98,14 @@ def run():
             for patients, centers in SIZES:
                 size, usual = f"{patients:,} x {centers}", patients == 2500
                 open_trial(dashboard, folder, patients, centers)
-                first = {title: visit(dashboard, title)[0] for title in (*PAGES[1:], PAGES[0])}
+                first = {title: visit(dashboard, title)[1] for title in (*PAGES[1:], PAGES[0])}
                 again = [
                     {title: visit(dashboard, title) for title in (*PAGES[1:], PAGES[0])} for _ in range(3)
                 ]
                 for title in PAGES:
-                    seconds, kilobytes = np.median([each[title] for each in again], axis=0)
-                    work = (
-                        f"{title}, {size}: first visit {duration(first[title])}, {kilobytes:.0f} kB, finished"
-                    )
-                    measure(work, seconds, most=0.5)
+                    in_view, whole, kilobytes = np.median([each[title] for each in again], axis=0)
+                    work = f"{title}, {size}: first visit {duration(first[title])}, {kilobytes:.0f} kB"
+                    measure(f"{work}; once finished, in view {duration(in_view)}, all", whole, most=0.5)
                 dashboard.go("Risk groups")
                 curves = move_cutpoint(dashboard, "curves", "ArrowRight")
                 measure(f"Cutpoint to curves, {size}", curves, most=0.2 if usual else None)

@@ -16,4 +16,12 @@ document.addEventListener("load", () => {
     return turn;
   };
   Plotly.react.takesTurns = true;
+
+  // Dash resizes every figure that it has just drawn, and plotly would draw it all again at the same size.
+  const resize = Plotly.Plots.resize;
+  Plotly.Plots.resize = (plot) => {
+    const { width, height } = plot._fullLayout ?? {};
+    const fits = Math.abs(width - plot.clientWidth) <= 1 && Math.abs(height - plot.clientHeight) <= 1;
+    return fits ? Promise.resolve(plot) : resize(plot);
+  };
 }, true);
