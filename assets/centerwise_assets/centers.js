@@ -8,7 +8,7 @@ window.dash_clientside.centers = {
     if (Number.isInteger(center) && picker) setProps(picker.id, { value: String(center) });
   },
 
-  highlight(picked, finished, figures, ids) {
+  highlight(picked = null, finished, figures, ids) {
     // The hover text opens with the name, in bold and escaped.
     const nameIn = (text) => text.split("<br>")[0].replace(/^(<b>(?:&[^;]+;|[^&<]){20})[^<]{3,}/, "$1…");
     const mark = (trace) => {

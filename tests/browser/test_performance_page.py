@@ -49,6 +49,7 @@ def test_published_rates_are_typed_in_and_kept(dashboard, page):
     expect(page.get_by_label("Event-free, < 1")).to_have_value("68.5")
     dashboard.settle()
     dashboard.select("Find your center", "Center 07")
+    page.reload()
     expect(
         page.locator("[data-chart=performance-ratio-funnel] .textpoint").get_by_text("Center 07")
     ).to_be_visible()

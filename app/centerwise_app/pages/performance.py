@@ -137,8 +137,8 @@ RESULTS = ui.JobPanel(analyze, present, ask=ask, inputs=INPUTS)
 _CHARTS = {"type": "chart", "key": ALL}
 ui.clientside_callback(
     ClientsideFunction("centers", "highlight"),
-    Input(_id("picked"), "value"),
-    State(_id("finished"), "data"),
+    Input(_id("picked"), "value", allow_optional=True),
+    RESULTS.finished,
     State(_CHARTS, "figure"),
     State(_CHARTS, "id"),
 )

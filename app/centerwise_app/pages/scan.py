@@ -3,6 +3,7 @@
 from typing import Any
 
 import dash_mantine_components as dmc
+import numpy as np
 from dash import ALL, Input, ctx, html
 
 from centerwise.analysis.scan import Scan, scan_of
@@ -24,10 +25,11 @@ def scan(study: ui.Study, request: None, progress: Progress) -> Scan:
 
 def ask(study: ui.Study, smallest: str, resamples: str) -> None:
     index = index_of(study.cohort())
-    if index.levels is not None:
+    if index.levels is not None or len(np.unique(index.values)) <= 2:
+        holds = "categories, not numbers" if index.levels else "only two values"
         raise ui.NotReady(
             "There are no cutpoints to scan",
-            f"“{index.name}” holds categories, not numbers. Its levels are put into groups on Risk groups.",
+            f"“{index.name}” holds {holds}. Its groups are on the Risk groups page.",
             ui.link_button("Go to Risk groups", ui.page_address(study, "groups")),
         )
     seed = study.specification.scan.seed

@@ -8,6 +8,8 @@ from centerwise.analysis.sensitivity import Variant
 from centerwise.figures import theme
 from centerwise.formatting import ratio_estimate
 
+_MOST_NAMED = 30  # centers whose names fit along the axis
+
 
 def assumptions_figure(variants: Sequence[Variant]) -> theme.Figure:
     """One row for each assumption, the main analysis first."""
@@ -60,10 +62,12 @@ def without_figure(main: Variant, without: Sequence[Variant], centers: int) -> t
         )
     ]
     everything = np.append(values, reference)
+    names = [theme.short_text(each.name, 12) for each in without[:_MOST_NAMED]]
+    ticks = {"tickvals": list(range(len(names))), "ticktext": names, "showticklabels": centers <= _MOST_NAMED}
     return theme.figure(
         traces,
         height=340,
-        xaxis=theme.axis("The center left out", range=[-1, centers], showticklabels=False, showgrid=False),
+        xaxis=theme.axis("The center left out", range=[-1, centers], showgrid=False, **ticks),
         yaxis=theme.ratio_axis("Hazard ratio at a new center", everything.min(), everything.max()),
         shapes=[theme.rule(y=1), *(theme.rule(y=y, color=theme.ACCENT, dash="dash") for y in reference)],
     )

@@ -157,7 +157,7 @@ def power_figure(result: Simulation) -> Figure:
         "marker": {"size": 14, "color": ACCENT},
         "hoverinfo": "skip",
     }
-    ticks = [float(f"{sd**2:.1g}") for sd in np.linspace(0, sds[-1], 6)]
+    ticks = [float(f"{sd**2:.2g}") for sd in np.linspace(0, sds[-1], 6)]
     labels = [
         f"{tick:g}<br>{ratio_range(center_ratios(design.log_hr, tick)) if tick else 'all alike'}"
         for tick in ticks
