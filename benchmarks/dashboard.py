@@ -18,7 +18,9 @@ PAGES = ("Data", "Risk groups", "Cutpoint scan", "Across centers", "Sensitivity"
 SIZES = ((250, 10), (2500, 63), (25000, 200))
 
 # The figures in view are drawn first, so a page is usable before it is finished.
-IN_VIEW = SETTLED.replace("chart => ", "chart => chart.getBoundingClientRect().top > innerHeight || ")
+IN_VIEW = """() => { const seen = selector => [...document.querySelectorAll(selector)]
+        .filter(element => element.getBoundingClientRect().top < innerHeight);
+    return !seen(".skeleton").length && seen(".chart").every(chart => chart.querySelector(".main-svg")); }"""
 
 # Resolves with the seconds from the next click or key to the first frame at which each condition holds.
 STOPWATCH = """conditions => { window.stopwatch = new Promise(resolve => {

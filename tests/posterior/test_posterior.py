@@ -1,6 +1,7 @@
 """The interpolated surface and the quadratures against brute force."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import ndtr
 from scipy.stats import chi2
@@ -14,7 +15,19 @@ from centerwise.posterior.priors import EXPONENTIAL, FLAT, choose_prior
 from centerwise.posterior.surface import Surface
 from tests.trials import SHARED_TRIALS, model_of, shared_trial, simulated_trial
 
+
+def skewed_trial():
+    """An index like bilirubin, acting linearly: a few patients carry most of the risk set's hazard."""
+    rng = np.random.RandomState(0)
+    center, x = rng.randint(15, size=600), rng.lognormal(0, 2, 600)
+    onset = rng.exponential(size=600) / (0.1 * np.exp(rng.normal(0, 0.3, 15)[center] + 0.03 * x))
+    return pd.DataFrame(
+        {"time": np.minimum(onset, 7), "event": onset < 7, "center": center, "x": (x - x.mean()) / x.std()}
+    )
+
+
 SIMULATED = {
+    "a skewed index": skewed_trial,
     "usual": lambda: simulated_trial(1, 2500, 63, 0.84),
     "no heterogeneity": lambda: simulated_trial(2, deviations=(0, 0)),
     "three centers": lambda: simulated_trial(3, 300, 3),

@@ -18,6 +18,10 @@ from centerwise.models.cox import fit_cox, reweighted
 _BINS = (32, 128)
 _LARGEST_EXACT = 6000  # effects; the exact matrix grows with their square, and its factoring with their cube
 _ROWS_A_CALL = 300_000  # rows times covariances in one kernel call, which cannot be cancelled
+_NO_CONVERGENCE = (
+    "The frailty model did not converge. The usual cause is an extreme value in a continuous index or "
+    "covariate: correct it, take the logarithm, or cut the index into groups. Otherwise use fewer terms."
+)
 
 
 class Point(NamedTuple):
@@ -71,13 +75,19 @@ def _merge(sets: RiskSets, center: NDArray[np.int64], x: Array) -> _Rows:
     return _Rows(merged, center[kept], x[kept], np.diff(pattern[order[first]], prepend=-1) != 0)
 
 
-def _time_bins(sets: RiskSets, wanted: int) -> NDArray[np.uint32]:
-    """Each slot's bin. Bins are even in a blend of events and of turnover in the risk set."""
+def _time_bins(sets: RiskSets, risk: Array, wanted: int) -> NDArray[np.uint32]:
+    """Each slot's bin. Bins are even in a blend of events and of turnover in the risk set.
+
+    Turnover is weighed by each row's relative `risk`: one patient at extreme risk changes every share.
+    """
     slots = len(sets.deaths)
-    leaving, entering = (np.bincount(ends, sets.weight, slots) for ends in (sets.exit, sets.entry))
-    at_risk = np.maximum(np.cumsum((leaving - entering)[::-1])[::-1], 1)
-    moved = leaving + np.where(sets.opens, 0, entering)
-    turnover = np.sqrt(sets.deaths * np.roll(moved, 1)) / at_risk
+
+    def by_slot(ends: NDArray[np.uint32], power: int) -> Array:
+        return np.bincount(ends, sets.weight * risk**power, slots).astype(np.float64)
+
+    at_risk = np.maximum(np.cumsum((by_slot(sets.exit, 1) - by_slot(sets.entry, 1))[::-1])[::-1], risk.min())
+    moved = by_slot(sets.exit, 2) + np.where(sets.opens, 0, by_slot(sets.entry, 2))
+    turnover = np.minimum(np.sqrt(sets.deaths * np.roll(moved, 1)) / at_risk, 1)
     share = sets.deaths / sets.deaths.sum() + turnover / max(turnover.sum(), 1e-12)
     strata = np.cumsum(sets.opens)
     wanted = max(wanted, min(wanted * int(strata[-1]) // 8, 8 * wanted))
@@ -116,7 +126,8 @@ class Laplace:
     def _lay_out(self) -> None:
         rows, sets = self._rows, self.sets
         first = np.flatnonzero(rows.new_pattern)
-        bins = _time_bins(sets, _BINS[min(self._accuracy, len(_BINS) - 1)])
+        risk = np.exp(np.clip((rows.x - self.means) @ self.cox.coefficients, -30, 30))
+        bins = _time_bins(sets, risk, _BINS[min(self._accuracy, len(_BINS) - 1)])
         self._layout = layout = kernel.Layout(
             x=np.ascontiguousarray(rows.x[first] - self.means),
             z=np.ascontiguousarray(np.column_stack((np.ones(len(first)), rows.x[first][:, self.slopes]))),
@@ -172,20 +183,18 @@ class Laplace:
         """
         values = kernel.settle(self.sets, self._layout, self._state, factor, tolerance)
         if values[0] != values[0]:
-            # A long jump can leave a quadratic model with no maximum. Start again from plain Cox.
+            # A long jump can leave a quadratic model with no maximum, and a few patients at extreme risk can
+            # make the binned steps crawl. Start again from plain Cox, with exact steps.
             self._lay_out()
+            self._settle_exactly(factor)
             values = kernel.settle(self.sets, self._layout, self._state, factor, tolerance)
             if values[0] != values[0]:
-                raise FitError(
-                    "The frailty model did not converge. The usual cause is an extreme value in a continuous "
-                    "index or covariate: correct it, take the logarithm, or cut the index into groups. "
-                    "Otherwise use fewer terms."
-                )
+                raise FitError(_NO_CONVERGENCE)
         self._binned = point = Point(*values)
         p = len(self.means)
         self._exact = None
         if (exact or self._accuracy == len(_BINS)) and self._state.b.size <= _LARGEST_EXACT:
-            self._exact = self._exact_factor(factor)
+            self._exact = self._exact_factor(factor, self.information(self._state.beta, self._state.b)[2])
             logs = np.log(np.diag(self._exact))
             point = Point(
                 point.penalized, point.penalty, logs[: len(logs) - p].sum(), logs[len(logs) - p :].sum()
@@ -269,18 +278,37 @@ class Laplace:
         residual = sets.weight * sets.event - expected
         return loglik, np.concatenate((by_center(residual[:, None]).ravel(), residual @ x)), matrix
 
-    def _exact_factor(self, factor: Array) -> Array:
-        """The Cholesky factor of the exact penalized information in (u, β) at the last point."""
-        matrix = self.information(self._state.beta, self._state.b)[2]
+    def _exact_factor(self, factor: Array, information: Array) -> Array:
+        """The Cholesky factor of the penalized information in (u, β), from that of the likelihood in (b, β)."""
         size, (centers, q) = self._state.b.size, self._state.b.shape
         for _ in range(2):
-            matrix[:size] = (factor.T @ matrix[:size].reshape(centers, q, -1)).reshape(size, -1)
-            matrix = np.ascontiguousarray(matrix.T)
-        matrix[np.arange(size), np.arange(size)] += 1
-        root, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+            information[:size] = (factor.T @ information[:size].reshape(centers, q, -1)).reshape(size, -1)
+            information = np.ascontiguousarray(information.T)
+        information[np.arange(size), np.arange(size)] += 1
+        root, failed = lapack.dpotrf(information.T, lower=True, overwrite_a=True)
         if failed:
-            raise FitError("The frailty model's information matrix is singular. Use fewer terms.")
+            raise FitError(_NO_CONVERGENCE)
         return root
+
+    def _settle_exactly(self, factor: Array) -> None:
+        """Move the state from plain Cox to the mode, by Newton's method on the exact information."""
+        state, size = self._state, self._state.b.size
+        point, best = np.concatenate((np.zeros(size), state.beta)), -np.inf
+        step = np.zeros(len(point))
+        for _ in range(100 if size <= _LARGEST_EXACT else 0):
+            u = point[:size].reshape(state.b.shape)
+            state.beta[:], state.b[:] = point[size:], u @ factor.T
+            loglik, score, information = self.information(state.beta, state.b)
+            if not (objective := loglik - (u**2).sum() / 2) >= best - 1e-11 * abs(best):
+                step /= 2
+                point = point - step
+                continue
+            score[:size] = (score[:size].reshape(u.shape) @ factor - u).ravel()
+            step = lapack.dpotrs(self._exact_factor(factor, information), score, lower=True)[0]
+            if score @ step < 1e-19:
+                break
+            point, best = point + step, objective
+        kernel.measure(self.sets, self._layout, state)
 
     def coefficient_covariance(self) -> Array:
         """The covariance of β at the last point, with the center effects integrated out."""

@@ -192,7 +192,8 @@ def _sensitivity(result: Sensitivity) -> Iterator[str]:
 
 def _performance(result: Performance) -> Iterator[str]:
     when, spec = time_text(result.horizon, result.unit), result.spec
-    concordance = "Wolbers' C, which allows for competing events" if result.competing else "Harrell's C"
+    wolbers = result.competing and not result.delayed_entry
+    concordance = "Wolbers' C, which allows for competing events" if wolbers else "Harrell's C"
     measures = [concordance]
     measures += [f"Uno's C up to {when}"] * bool(result.overall.uno)
     measures += [f"the time-dependent AUC at {when}"] * bool(result.overall.auc)
