@@ -12,7 +12,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from centerwise.errors import InputError
-from centerwise_app.components.controls import drop_zone, icon
+from centerwise_app.components.controls import drop_zone, empty_state, icon
 from centerwise_app.errors import NotFoundError, RefusedError
 from centerwise_app.logs import audit
 from centerwise_app.page import page_address
@@ -66,9 +66,9 @@ def download_button(study: Study, kind: str, label: str, *, primary: bool = Fals
 def attachment_upload(study: Study, name: str, title: str, hint: str = "") -> Component:
     """A drop zone that stores a file as `study.attachment(name)` and then lays the page out again."""
     if services().settings.demo:
-        return html.P("Uploads are switched off in this demonstration.", className="note")
+        return empty_state("This demonstration takes no files", "The examples can be used without any.")
     if not study.writable:
-        return html.P("Only the owner of this study can add a file to it.", className="note")
+        return empty_state("Only the owner of this study can add a file to it")
     return drop_zone(address("files", study.id, name), title, hint, small=True)
 
 

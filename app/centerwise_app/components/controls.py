@@ -13,6 +13,9 @@ from centerwise_app.services import services
 Options = Sequence[str] | dict[str, str]
 """Values that are their own labels, or a label for each value."""
 
+# Typing marks the first match, so that Enter takes it.
+_SEARCH: dict[str, Any] = {"selectFirstOptionOnChange": True, "nothingFoundMessage": "No match"}
+
 
 def icon(name: str) -> Component:
     """One of the line drawings in icons.css."""
@@ -55,7 +58,7 @@ def _data(options: Options) -> Any:
 
 def select(control_id: Any, label: str, options: Options, value: str | None, **props: Any) -> Component:
     """One of many. Pass `clearable=True` if none is a valid choice."""
-    defaults = {"searchable": len(options) > 8, "allowDeselect": False, "nothingFoundMessage": "No match"}
+    defaults = {"searchable": len(options) > 8, "allowDeselect": False} | _SEARCH
     clear = {"clearButtonProps": {"aria-label": f"Clear {label}"}}
     return dmc.Select(
         id=control_id, label=label, data=_data(options), value=value, **defaults | clear | props
@@ -66,7 +69,7 @@ def multi_select(
     control_id: Any, label: str, options: Options, value: Sequence[str], **props: Any
 ) -> Component:
     """Any number of many."""
-    defaults = {"searchable": True, "hidePickedOptions": True, "nothingFoundMessage": "No match"}
+    defaults = {"searchable": True, "hidePickedOptions": True} | _SEARCH
     return dmc.MultiSelect(
         id=control_id, label=label, data=_data(options), value=list(value), **defaults | props
     )
