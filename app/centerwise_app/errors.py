@@ -21,6 +21,11 @@ class RefusedError(CenterwiseError):
     """The user may not do this, or has reached a limit."""
 
 
+def may_pass(error: BaseException) -> bool:
+    """Whether the same request could succeed later, unlike one that the data cannot answer."""
+    return isinstance(error, RefusedError) or not isinstance(error, CenterwiseError)
+
+
 def explain(error: BaseException) -> str:
     """A sentence for the user about any error. Those that an administrator should see are logged."""
     if isinstance(error, DataProblem):

@@ -127,6 +127,8 @@ def test_failures_are_plain_messages_and_the_log_holds_no_patient(stage, rehears
     }.items():
         user.page.get_by_label("quick", exact=True).fill(typed)
         shows(user, "quick", message)
+        again = user.page.locator("#quick").get_by_role("button", name="Run again")
+        expect(again).to_be_visible(visible=typed not in ("refuse", "fine"))
     assert "ValueError" in stage.log.read_text()
     assert SECRET not in stage.log.read_text() + (stage.data / "audit.log").read_text() + user.page.content()
 

@@ -14,7 +14,7 @@ from centerwise_app.callbacks import STUDY_ID, callback, clientside_callback
 from centerwise_app.components.blocks import draw
 from centerwise_app.components.controls import empty_state, problem
 from centerwise_app.components.scenes import Cause, Scene, decide
-from centerwise_app.errors import RefusedError, explain
+from centerwise_app.errors import explain, may_pass
 from centerwise_app.jobs.job import Job
 from centerwise_app.jobs.manager import handle_of
 from centerwise_app.services import current_user, open_study, services
@@ -201,9 +201,7 @@ class JobPanel:
             scene = decide(self._job, study, request, now.cause(before, only_news), invitation)
             body, now.content = self._body(scene, view, before.content)
         except Exception as error:
-            # Running again is offered only where the same settings could then succeed.
-            passing = isinstance(error, RefusedError) or not isinstance(error, CenterwiseError)
-            scene, body = Scene("failed" if passing else "empty"), _instead(error)
+            scene, body = Scene("failed" if may_pass(error) else "empty"), _instead(error)
         now.handle = handle_of(scene.order) if scene.order else None
         now.finished = now.content if scene.phase == "ready" else None
         handle = now.handle if now.handle not in (None, before.handle) else no_update

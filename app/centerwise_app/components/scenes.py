@@ -50,7 +50,9 @@ def decide(job: Job[Any], study: Study, request: Any, cause: Cause, invitation: 
             if not (report.over or automatic):
                 return Scene("busy", "Still working with the earlier settings.", result=earlier, order=order)
         elif report.state == "failed":
-            return Scene("failed", notice=problem(report.message))
+            return Scene(
+                "failed" if report.may_pass or not automatic else "empty", notice=problem(report.message)
+            )
         elif finished := results.find(key):
             return Scene("ready", result=finished)
         elif not report.over:

@@ -63,6 +63,7 @@ class Report(BaseModel):
     message: str = ""
     fraction: float = 0.0
     partials: int = 0
+    may_pass: bool = True
     supervisor: str = ""
     pid: int = 0
     started: float = 0.0

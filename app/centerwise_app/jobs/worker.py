@@ -12,7 +12,7 @@ from importlib import import_module
 from redis import RedisError
 
 from centerwise.progress import Update
-from centerwise_app.errors import RefusedError, explain
+from centerwise_app.errors import RefusedError, explain, may_pass
 from centerwise_app.jobs.job import JOBS, Lane
 from centerwise_app.jobs.queue import Order, Queue, Report
 from centerwise_app.logs import configure_logging, log
@@ -94,7 +94,7 @@ class Worker:
         except _Withdrawn:
             ending = Report(state="failed", message="Canceled.")
         except Exception as error:
-            ending = Report(state="failed", message=explain(error))
+            ending = Report(state="failed", message=explain(error), may_pass=may_pass(error))
         # Until it hears the ending, the page shows the job as running, so a brief outage is waited out.
         for _ in range(ENDING_ATTEMPTS):
             with suppress(RedisError, sqlite3.Error):
