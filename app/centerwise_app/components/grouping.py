@@ -243,7 +243,7 @@ def _follow(study: ui.Study, *controls: Any) -> tuple[Any, ...]:
         spec if spec != stored else no_update,
         [no_update if source == "grouping-slider" else sorted(spec["cutpoints"])] * len(sliders),
         [no_update if source == "grouping-box" or shown[at] == boxes[at] else shown[at] for at in slots],
-        ["" if value == "" else plain(value) for value in shown],
+        [value if isinstance(value, str) else plain(value) for value in shown],
         [_hidden(shown[at] == "") if source == "grouping-button" else no_update for at in slots],
         [_is_spent(action, spec["cutpoints"]) for action in _actions(index)] if buttons else [],
         [[{"value": value, "label": label} for value, label in options.items()]] * len(references),

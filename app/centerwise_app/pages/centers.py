@@ -127,7 +127,6 @@ def center_picker(control_id: str, labels: Sequence[str]) -> Component:
         None,
         clearable=True,
         searchable=True,
-        selectFirstOptionOnChange=True,
         placeholder="All centers",
         persistence=digest(*labels),
         persistence_type="session",
