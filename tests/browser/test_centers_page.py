@@ -43,7 +43,7 @@ def test_curves_follow_the_slider_the_box_and_the_presets(dashboard, page):
     box.fill("9")
     expect(page.get_by_role("alert")).to_contain_text("No patient is in the group “≥ 9”")
     page.get_by_role("button", name="Each value").click()
-    expect(table).to_contain_text("3 to < 4")
+    expect(table).to_contain_text("≥ 4")
     page.get_by_role("button", name="Remove one").click()
     expect(table).to_contain_text("≥ 3")
     page.reload()
@@ -82,7 +82,7 @@ def test_a_picked_center_is_marked_everywhere_and_shows_its_curves(dashboard, pa
     row.scroll_into_view_if_needed()
     row.click(force=True)
     expect(page.get_by_label("Find your center", exact=True).first).not_to_have_value("Center 07")
-    expect(page.locator(".picked .note")).to_contain_text(re.compile(r"at Center \d+ is about"))
+    expect(page.locator(".picked .note")).to_contain_text(re.compile(r"At Center \d+, the hazard ratio"))
 
 
 def test_a_small_real_trial_from_upload_to_figures(dashboard, page):

@@ -59,7 +59,7 @@ def test_the_text_opens_with_the_answer(capsys, trial):
     assert status == 0 and "index" in output.out.splitlines()[0]
     for phrase in (
         "“≥ 2 vs < 2”",
-        "Only 6 of the 6 centers",
+        "only 6 centers",
         "Gauss-Hermite",
         "Marginal AIC",
         "Patients analyzed",

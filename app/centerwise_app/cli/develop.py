@@ -107,6 +107,9 @@ def command(
     ] = False,
     report: Report = None,
     tables: Tables = None,
+    simulated: Annotated[
+        bool, typer.Option("--simulated", help="The patients are made up: say so in the model.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Develop a prognostic model, and correct its performance for over-fitting."""
@@ -137,7 +140,7 @@ def command(
     exports = Exports(report, tables, cohort.file, cohort.reading, external)
     table, second = cohort.table(), read(external) if external else None
     with progress_bar() as progress:
-        result = run_development(table, specification, progress)
+        result = run_development(table, specification, progress, simulated=simulated)
     if save:
         try:
             result.model.save(save)

@@ -39,6 +39,9 @@ def command(
     prior: Annotated[
         str | None, option("NAME", "In the paper's model: auto (default), flat or exponential.")
     ] = None,
+    pair: Annotated[
+        list[str] | None, option("A,B", "The two variances in the report's joint figure; 0 is the center's.")
+    ] = None,
     sensitivity: Annotated[
         bool,
         typer.Option("--sensitivity", help="Compare models and priors, and leave out each center in turn."),
@@ -63,6 +66,7 @@ def command(
     cuts = comma_list(cutpoints)
     options = {
         "cutpoints": cuts[0] if len(cuts) == 1 and cuts[0].isalpha() else cuts,
+        "pair": comma_list(pair) or None,
         "levels": level_groups(levels),
         **{"coding": coding, "reference": reference, "data_driven": data_driven, "times": comma_list(times)},
         **{"horizon": horizon, "threshold": threshold, "ties": ties, "criterion": criterion, "prior": prior},

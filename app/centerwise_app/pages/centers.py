@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from dash import ALL, ClientsideFunction, Input, State, html
+from dash import ALL, ClientsideFunction, Input, Output, State, html
 from dash.development.base_component import Component
 
 from centerwise.analysis.api import validation_of
@@ -133,11 +133,22 @@ def center_picker(control_id: str, labels: Sequence[str]) -> Component:
     )
 
 
+_VARIANCES = {"0": "Center variance"} | {str(at): f"Comparison {at}" for at in range(1, MOST_GROUPS)}
+
+
+@ui.callback(Output("centers-first", "data"), Output("centers-second", "data"), GROUPS)
+def _offer_variances(stored: dict[str, Any]) -> tuple[Any, Any]:
+    """Gray out the comparisons that these groups do not make. Unassigned levels may make any."""
+    groups = len(stored["levels"]) or len(stored["cutpoints"]) + 1
+    count = 2 if stored["coding"] != "contrasts" else groups if groups > 1 else MOST_GROUPS
+    data = [{"value": at, "label": label, "disabled": int(at) >= count} for at, label in _VARIANCES.items()]
+    return data, data
+
+
 def _model_options(study: ui.Study, spare: list[str]) -> list[Component]:
     spec, cohort_spec = study.specification.centers, study.specification.cohort
     assert cohort_spec is not None
     unit = cohort_spec.outcome.unit
-    variances = {"0": "Center variance"} | {str(at): f"Comparison {at}" for at in range(1, MOST_GROUPS)}
     priors = {
         "auto": "Automatic, by number of centers",
         "flat": "Flat, as in the paper",
@@ -172,9 +183,9 @@ def _model_options(study: ui.Study, spare: list[str]) -> list[Component]:
             ),
         ),
         ui.row(
-            ui.select("centers-first", "Joint posterior: x axis", variances, str(spec.pair[0])),
+            ui.select("centers-first", "Joint posterior: x axis", _VARIANCES, str(spec.pair[0])),
             ui.number("centers-x", "End of the x axis", spec.grid_limits[0], **automatic),
-            ui.select("centers-second", "Joint posterior: y axis", variances, str(spec.pair[1])),
+            ui.select("centers-second", "Joint posterior: y axis", _VARIANCES, str(spec.pair[1])),
             ui.number("centers-y", "End of the y axis", spec.grid_limits[1], **automatic),
         ),
     ]

@@ -100,7 +100,7 @@ def _assumptions(trial: Trial, term: int, tick: Ticker) -> tuple[Predictive, tup
             CorrelatedPosterior(trial.term_model(term, reversed_=True), tick=tick).predictive().new_center()
         )
         turned = other.model_copy(update={"means": -other.means})
-        variants.append(Variant.of("The other group as reference, turned back", turned))
+        variants.append(Variant.of("The other group as reference (ratio inverted)", turned))
     return main, tuple(variants)
 
 

@@ -130,11 +130,18 @@ def _by_cutpoints(index: Index, spec: GroupSpec) -> tuple[NDArray[np.int64], tup
             f"{index.name} = {plain(v)}" for v in (low, high)
         )
     cutpoints = sorted(set(spec.cutpoints or preset_cutpoints(index.values, "median")))
-    marks = [plain(cutpoint) for cutpoint in cutpoints]
-    labels = (f"< {marks[0]}", *(f"{low} to < {high}" for low, high in pairwise(marks)), f"≥ {marks[-1]}")
+    whole = len(cutpoints) > 1 and not (np.append(index.values, cutpoints) % 1).any()
+    between = (_between(low, high, whole) for low, high in pairwise(cutpoints))
+    labels = (f"< {plain(cutpoints[0])}", *between, f"≥ {plain(cutpoints[-1])}")
     # A score such as 0.7 + 0.1 falls a rounding error short of the cutpoint that it equals.
     slack = 1e-13 * max(abs(index.values.min()), abs(index.values.max()))
     return np.searchsorted(np.array(cutpoints) - slack, index.values, side="right"), labels
+
+
+def _between(low: float, high: float, whole: bool) -> str:
+    if not whole:
+        return f"{plain(low)} to < {plain(high)}"
+    return plain(low) if high - low == 1 else f"{plain(low)} to {plain(high - 1)}"
 
 
 def _by_levels(

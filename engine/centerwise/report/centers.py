@@ -11,7 +11,7 @@ from centerwise.posterior.clinical import GroupSpread
 from centerwise.posterior.priors import EXPONENTIAL
 from centerwise.report.blocks import Block, Chart, Note, Number, Section, Table
 from centerwise.report.verdict import answer, direction, warnings
-from centerwise.report.wording import hazard_ratio, median_text, time_text
+from centerwise.report.wording import center_text, event_free, hazard_ratio, median_text, time_text
 from centerwise.values import Estimate
 
 
@@ -26,12 +26,12 @@ def centers_sections(result: Validation) -> tuple[Section, ...]:
     return (
         opening,
         *overviews,
-        Section("How much centers differ", _posterior_charts(result)),
         Section("In clinical terms", _clinical(result, details)),
         *(
             Section(f"Center by center{title and ': ' + title}", _forest(result, details, term))
             for term, title in enumerate(titles)
         ),
+        Section("How much centers differ", _posterior_charts(result)),
         Section("Estimates and moments", _estimates(result), technical=True),
         Section(
             "Table of centers", tuple(_centers_table(result, details, term) for term in terms), technical=True
@@ -105,7 +105,7 @@ def _posterior_charts(result: Validation) -> tuple[Block, ...]:
 
 def _clinical(result: Validation, details: Details) -> tuple[Block, ...]:
     unit, labels = result.wording.unit, result.group_labels
-    when = time_text(details.horizon, unit)
+    rate_name = f"{event_free(result.wording)} at {time_text(details.horizon, unit)}"
 
     def row(spread: GroupSpread) -> tuple[str | Number, ...]:
         worst, typical, best = map(median_text, spread.median_time)
@@ -124,13 +124,16 @@ def _clinical(result: Validation, details: Details) -> tuple[Block, ...]:
             "The dot is a typical center and the bar holds 95% of centers. Where bars overlap, one center's "
             "better group can fare like another's worse group."
         )
-        figure = spread_figure(labels, details.spread, f"Event-free at {when}")
-        blocks.append(
-            Chart("spread", f"Event-free at {when}, from center to center", reading, figure, wide=True)
-        )
+        figure = spread_figure(labels, details.spread, rate_name)
+        blocks.append(Chart("spread", f"{rate_name}, from center to center", reading, figure, wide=True))
+    adjusted = result.strata or len(result.fit.names) > len(result.terms)
+    remarks = {
+        "Rates are one minus the cumulative incidence: they count those who had a competing event.": result.wording.competing,
+        "The ranges leave out differences between centers that the covariates or strata account for.": adjusted,
+    }
     columns = (
         "Group",
-        f"Event-free at {when}",
+        rate_name,
         "95% of centers",
         f"Median time{f' ({unit})' if unit else ''}",
         "95% of centers",
@@ -141,8 +144,7 @@ def _clinical(result: Validation, details: Details) -> tuple[Block, ...]:
             "A typical center, and the range over centers",
             columns,
             tuple(map(row, details.spread)),
-            "The ranges leave out differences between centers that the covariates or strata account for."
-            * bool(result.strata or len(result.fit.names) > len(result.terms)),
+            " ".join(text for text, applies in remarks.items() if applies),
         )
     )
     for term, new, observed in zip(result.terms, result.new_center, details.observed, strict=True):
@@ -308,12 +310,12 @@ def _hazards(result: Validation, details: Details) -> tuple[Block, ...]:
 def center_note(result: Validation, center: int) -> Note:
     """What the model says of one center."""
     assert result.details is not None
-    sentences = []
-    for term, observed in zip(result.terms, result.details.observed, strict=True):
-        low, middle, high = observed.hazard_ratio[:, center]
-        sentences.append(
-            f"The {hazard_ratio(result.wording)} for “{term.name}” at {result.center_labels[center]} is about "
-            f"{ratio(middle)} (95% interval {ratio_range((low, high))}), from its {observed.patients[center]:,} "
-            f"patients and what the other centers show."
-        )
-    return Note(" ".join(sentences))
+    ratios = "; ".join(
+        f"for “{term.name}” is about {ratio(middle)} (95% interval {ratio_range((low, high))})"
+        for term, observed in zip(result.terms, result.details.observed, strict=True)
+        for low, middle, high in [observed.hazard_ratio[:, center]]
+    )
+    return Note(
+        f"At {center_text(result.center_labels[center])}, the {hazard_ratio(result.wording)} {ratios}. This blends "
+        "its own patients with what the other centers show."
+    )

@@ -212,7 +212,7 @@ def _coefficients(result: Development) -> tuple[Block, ...]:
             "Column",
             "Coefficient",
             "Standard error",
-            "Hazard ratio per unit (95% CI)",
+            "Hazard ratio per unit (95% interval)",
             "p",
             *["Shrunken"] * shrunken,
         ),

@@ -81,7 +81,9 @@ def validation_sections(result: Development) -> tuple[Section, ...]:
         f"{asked.folds}-fold cross-validation": result.cross_validation,
     }
     if tested := {name: each for name, each in held.items() if each}:
-        note = "The whole procedure was run again without these patients. A single split is the noisiest method."
+        note = (
+            "The whole procedure was run again without these patients. A single split is the noisiest method."
+        )
         note += specific + net
         blocks.append(_tested_table("development-held-out", "On patients held out", tested, when, note))
     return Section("Validation: how well will it do in new patients?", tuple(blocks)), *_by_center(result)

@@ -5,7 +5,7 @@ from centerwise.figures.groups import center_curves_figure, survival_figure
 from centerwise.formatting import counted, decimal, p_value, percent, ratio, ratio_range
 from centerwise.models.shape import out_of_order
 from centerwise.report.blocks import Answer, Block, Chart, Number, Section, Stat, Table, Tone
-from centerwise.report.wording import cautions, hazard_ratio, median_text, time_text
+from centerwise.report.wording import cautions, center_text, event_free, hazard_ratio, median_text, time_text
 from centerwise.values import Estimate
 
 
@@ -55,16 +55,15 @@ def _answer(result: RiskGroups) -> Answer:
         ),
     ]
     details = [result.obstacle] if result.obstacle else []
-    first, last = result.groups[0], result.groups[-1]
-    rates = [
-        (time, a, b) for time, a, b in zip(result.times, first.rates, last.rates, strict=True) if a and b
-    ]
-    if rates:
-        time, low, high = max(rates, key=lambda rate: rate[0])
-        details.append(
-            f"At {time_text(time, result.wording.unit)}, {percent(low.value)} of the group “{first.label}” had not "
-            f"had the event, against {percent(high.value)} of the group “{last.label}”."
-        )
+    for at, time in sorted(enumerate(result.times), key=lambda each: -each[1]):
+        rates = sorted((rate.value, group.label) for group in result.groups if (rate := group.rates[at]))
+        if len(rates) == len(result.groups):
+            (low, worst), (high, best) = rates[0], rates[-1]
+            details.append(
+                f"At {time_text(time, result.wording.unit)}, {percent(high)} of the group “{best}” had not had the "
+                f"event, against {percent(low)} of the group “{worst}”."
+            )
+            break
     if result.unadjusted:
         details.append(
             "These figures leave out the covariates and strata. Those across centers allow for them."
@@ -82,7 +81,9 @@ def _rate(rate: Estimate | None) -> str | Number:
 def _groups_table(result: RiskGroups) -> Table:
     unit, groups, patients = result.wording.unit, result.groups, result.flow.patients
     method = (
-        "one minus the Aalen-Johansen cumulative incidence" if result.wording.competing else "Kaplan-Meier's"
+        "one minus the Aalen-Johansen cumulative incidence, so they count those who had a competing event"
+        if result.wording.competing
+        else "Kaplan-Meier's"
     )
     return Table(
         "groups",
@@ -98,7 +99,10 @@ def _groups_table(result: RiskGroups) -> Table:
             ),
             ("Events", *(group.events for group in groups)),
             *(
-                (f"Event-free at {time_text(time, unit)}", *(_rate(group.rates[at]) for group in groups))
+                (
+                    f"{event_free(result.wording)} at {time_text(time, unit)}",
+                    *(_rate(group.rates[at]) for group in groups),
+                )
                 for at, time in enumerate(result.times)
             ),
             (
@@ -114,8 +118,8 @@ def groups_sections(result: RiskGroups) -> tuple[Section, ...]:
     """The answer, the curves and the table."""
     curves = Chart(
         "curves",
-        "Patients free of the event" if result.wording.competing else "Kaplan-Meier curves",
-        "The further apart the curves, the more the groups differ. Bands are 95% intervals.",
+        "Patients who have not had the event" if result.wording.competing else "Kaplan-Meier curves",
+        "The further apart the curves, the more the groups differ. Any band is a 95% interval.",
         survival_figure(result),
         wide=True,
     )
@@ -127,8 +131,8 @@ def center_curves_chart(result: CenterCurves) -> Chart:
     """One center's own curves."""
     return Chart(
         "center-curves",
-        f"Curves at {result.center}",
-        "Solid lines are this center's patients, with 95% bands; dotted lines are all centers together.",
+        f"Curves at {center_text(result.center)}",
+        "Solid lines are this center's patients; dotted lines are all centers together. Any band is a 95% interval.",
         center_curves_figure(result),
         wide=True,
     )

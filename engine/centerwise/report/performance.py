@@ -113,7 +113,7 @@ def _discrimination(result: Assessment, when: str, key: str) -> Table:
         note += " Uno's C and the AUC are not assessed under delayed entry."
     elif any(kind.royston is None or kind.auc is None for kind in kinds.values()):
         note += " A dash marks a measure that has no finite value in these patients."
-    columns = ("Measure", *(f"{kind} (95% CI)" for kind in kinds), "What it is")
+    columns = ("Measure", *(f"{kind} (95% interval)" for kind in kinds), "What it is")
     return Table(f"{key}-discrimination", "", columns, rows, note)
 
 
@@ -131,7 +131,7 @@ def _comparison(result: Assessment, name: str, rival: str, when: str, key: str) 
     return Table(
         f"{key}-comparison",
         f"Compared with {rival}",
-        ("Measure", name, rival, "Difference (95% CI)", "p"),
+        ("Measure", name, rival, "Difference (95% interval)", "p"),
         rows,
         "The comparison is paired: both indices rank the same patients.",
     )
@@ -146,7 +146,7 @@ def _calibration(result: Assessment, when: str, key: str) -> tuple[Block, ...]:
     rows: list[tuple[str | Number, ...]] = [(slope, _cell(result.slope), ideal)]
     if result.centers:
         rows.append((f"{slope}, within centers", _cell(result.within_slope), ideal))
-    columns = ("Measure", "Estimate (95% CI)", "Ideal")
+    columns = ("Measure", "Estimate (95% interval)", "Ideal")
     if calibration is None:
         missing = (
             "Observed over expected, the calibration curve, the Brier score, recalibration and net benefit"
@@ -249,7 +249,13 @@ def _published(result: Performance) -> Table:
     return Table(
         "performance-published",
         f"Event-free at {time_words(result.horizon, result.unit)}: the published cohort beside this one",
-        ("Risk group", *sizes_column, "Published: event-free", "Here: patients", "Here: event-free (95% CI)"),
+        (
+            "Risk group",
+            *sizes_column,
+            "Published: event-free",
+            "Here: patients",
+            "Here: event-free (95% interval)",
+        ),
         tuple(rows),
     )
 

@@ -74,7 +74,7 @@ def _range(interval: Interval, digits: int = 2) -> str:
 
 
 def _ci(interval: Interval, digits: int = 2) -> str:
-    return f"95% CI {_range(interval, digits)}"
+    return f"95% interval {_range(interval, digits)}"
 
 
 def _ranking(name: str, interval: Interval, pooled: Pooled | None) -> tuple[str, Tone]:

@@ -129,7 +129,7 @@ def _pooled(centers: ByCenter, axes: dict[str, Axis], key: str) -> Table:
     columns = (
         "Measure",
         f"Centers, of {len(centers.labels):,}",
-        "Pooled (95% CI)",
+        "Pooled (95% interval)",
         "New center (95%)",
         "τ",
         "I²",
@@ -148,7 +148,7 @@ def center_details(result: Assessment, key: str) -> tuple[Section, ...]:
     cells = [list(centers.labels), centers.patients.tolist(), centers.events.tolist(), spread]
     missed: dict[tuple[int, str], list[str]] = defaultdict(list)
     for name, values in centers.measures.items():
-        columns += [f"{axes[name].title} (95% CI)", f"{axes[name].title}, best estimate"]
+        columns += [f"{axes[name].title} (95% interval)", f"{axes[name].title}, best estimate"]
         cells += _cells(values)
         for center, reason in enumerate(values.reasons):
             if reason:

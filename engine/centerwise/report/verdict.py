@@ -124,8 +124,13 @@ def warnings(result: Validation) -> tuple[Note, ...]:
     """What a reader must know before trusting the answer."""
     texts = []
     if (few := min(new.informative_centers for new in result.new_center)) < FEWEST_FOR_FLAT:
+        which = f"There are only {few} centers"
+        if few < result.centers:
+            which = (
+                f"Only {few} of the {result.centers:,} centers have events on both sides of the comparison"
+            )
         texts.append(
-            f"Only {few} of the {result.centers:,} centers have events on both sides of the comparison. That says "
+            f"{which}. That says "
             "little about how centers differ, so the range is wide and leans on the prior."
         )
     if result.fit.variances.max() > 0.99 * LARGEST_VARIANCE:

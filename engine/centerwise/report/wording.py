@@ -11,6 +11,16 @@ def hazard_ratio(wording: Wording) -> str:
     return "cause-specific hazard ratio" if wording.competing else "hazard ratio"
 
 
+def event_free(wording: Wording) -> str:
+    """With competing events, those without the event include patients who had one of those instead."""
+    return "Without the event" if wording.competing else "Event-free"
+
+
+def center_text(label: str) -> str:
+    """A center in a sentence, where a bare number could be taken for a time."""
+    return f"center {label}" if label.isdigit() else label
+
+
 def time_text(value: float, unit: str | None) -> str:
     """For example "5 years", "1 year" or "time 5"."""
     number = plain(float(f"{value:.5g}"))
