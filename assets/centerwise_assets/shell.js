@@ -24,7 +24,8 @@
   window.dash_clientside.centerwise = {
     goTo: (path) => { if (path) window.centerwise.goTo(path); },
     setTitle: (title) => { document.title = title ? `${title} · Centerwise` : "Centerwise"; },
-    showProgress: (status, told) => [
+    // The status is gone if the user left the page while it was on its way.
+    showProgress: (status = {}, told) => [
       status.message || "Working",
       status.fraction > 0 ? status.fraction : null,
       status.news && status.news !== told ? status.news : window.dash_clientside.no_update,

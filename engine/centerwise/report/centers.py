@@ -128,7 +128,7 @@ def _clinical(result: Validation, details: Details) -> tuple[Block, ...]:
         blocks.append(Chart("spread", f"{rate_name}, from center to center", reading, figure, wide=True))
     adjusted = result.strata or len(result.fit.names) > len(result.terms)
     remarks = {
-        "Rates are one minus the cumulative incidence: they count those who had a competing event.": result.wording.competing,
+        "Rates are 1 − cumulative incidence: they count those with a competing event.": result.wording.competing,
         "The ranges leave out differences between centers that the covariates or strata account for.": adjusted,
     }
     columns = (
