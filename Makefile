@@ -9,7 +9,7 @@ run: .venv/installed
 
 test: .venv/installed-dev
 	@sh .ci/install-test-programs
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

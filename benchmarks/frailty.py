@@ -1,13 +1,10 @@
 """The frailty fit through the Python interface, beside mgcv and coxme. Breslow ties, as mgcv has no other."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 
 import centerwise as cw
-from benchmarks.harness import SHARED, compare, measure, run_r, seconds
+from benchmarks.harness import SHARED, compare, measure, peak_megabytes, run_r, seconds
 from centerwise.simulation.generator import generate
 from centerwise.simulation.specification import Design
 
@@ -34,13 +31,11 @@ def mode_beside_mgcv(name, table, goal):
     return peer["seconds"]
 
 
-def peak_megabytes(patients, centers):
+def mode_megabytes(patients, centers):
     """Of a whole process that makes the trial and finds its mode."""
-    work = f"cw.fit_frailty(trial({patients}, {centers}), **COLUMNS)"
-    code = (
-        f"import resource; from benchmarks.frailty import *; {work}; print(resource.getrusage(0).ru_maxrss)"
+    return peak_megabytes(
+        f"from benchmarks.frailty import *; cw.fit_frailty(trial({patients}, {centers}), **COLUMNS)"
     )
-    return int(subprocess.check_output([sys.executable, "-c", code])) / 1024
 
 
 def run():
@@ -56,7 +51,7 @@ def run():
     million = mode_seconds(trial(1_000_000, 500))
     compare("Mode, 1,000,000 x 500", million, "mgcv at 25,000 x 200", large, 20)
     measure("Ten times the patients, time", million / mode_seconds(trial(100_000, 500)), "times", 12)
-    smaller, larger = (peak_megabytes(patients, 500) for patients in (100_000, 1_000_000))
+    smaller, larger = (mode_megabytes(patients, 500) for patients in (100_000, 1_000_000))
     measure("Peak memory, 1,000,000 x 500", larger, "MB", 2048)
     measure("Ten times the patients, memory", larger / smaller, "times", 12)
 

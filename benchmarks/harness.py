@@ -4,6 +4,7 @@ import json
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -20,6 +21,14 @@ def seconds(work, *, budget=2.0, most=200):
         work()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def peak_megabytes(code):
+    """The peak memory of a fresh process that runs `code`. Linux only: `getrusage` would count our own peak too."""
+    status = subprocess.check_output(
+        [sys.executable, "-c", f"{code}\nprint(open('/proc/self/status').read())"], text=True
+    )
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1000
 
 
 def run_r(script, *arguments, table=None):

@@ -1,7 +1,5 @@
 """From a file to a checked cohort, beside R's read.csv, and how the cost grows with the rows."""
 
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -9,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import compare, measure, run_r, seconds
+from benchmarks.harness import compare, measure, peak_megabytes, run_r, seconds
 from centerwise.data.building import build_cohort
 from centerwise.data.keywords import cohort_spec
 from centerwise.data.profiles import profile_table
@@ -19,12 +17,6 @@ from tests.servers import Server
 
 DURATION = cohort_spec(time="days", event="died", center="center", index="score")
 DATES = cohort_spec(start="randomized", end="last_seen", event="died", center="center", index="score")
-PEAK = """
-import sys
-from centerwise.data.reading import read
-read(sys.argv[1])
-print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
-"""
 
 
 def registry(rows, centers=500):
@@ -49,13 +41,6 @@ def registry(rows, centers=500):
             "size": rng.gamma(2, 10, rows).round(1),
             "marker": rng.lognormal(size=rows).round(6),
         }
-    )
-
-
-def peak_megabytes(path):
-    """The peak memory of a fresh process that reads the file. Linux only."""
-    return (
-        int(subprocess.run([sys.executable, "-c", PEAK, path], capture_output=True, check=True).stdout) / 1000
     )
 
 
@@ -91,7 +76,11 @@ def run():
             costs.append(seconds(lambda: read(path)))
             peer = run_r("reading.R", path)["seconds"]
             compare(f"Read a CSV, {size}, {path.stat().st_size / 1e6:.0f} MB", costs[-1], "read.csv", peer)
-            measure(f"Peak memory of reading, {size}", peak_megabytes(path), "MB")
+            measure(
+                f"Peak memory of reading, {size}",
+                peak_megabytes(f"import centerwise as cw; cw.read({str(path)!r})"),
+                "MB",
+            )
             measure(f"Column profiles, {size}", seconds(lambda table=table: profile_table(table)))
             for name, spec in (("a duration", DURATION), ("two dates", DATES)):
                 measure(f"Cohort from {name}, {size}", seconds(lambda t=table, s=spec: build_cohort(t, s)))

@@ -194,6 +194,7 @@ REFUSED = {
     "one group a center": (lambda t: t.assign(x=t.center % 2), {}, "same for all patients of a center"),
     "a constant index": (lambda t: t.assign(x=1), {}, "same for every patient"),
     "negative times": (lambda t: t.assign(time=t.time - 0.5), {}, "negative"),
+    "too many strata": (lambda t: t.assign(pair=t.index % 201), {"strata": "pair"}, "at most 200 strata"),
     "centers as strata": (lambda t: t.assign(site=t.center), {"strata": "site"}, "single center"),
     "groups that never overlap": (lambda t: t.assign(time=t.time + 20 * t.x), {}, "monotone"),
 }

@@ -6,7 +6,7 @@ import pytest
 from centerwise.errors import FitError
 from centerwise.models.cox import fit_cox, reweighted, risk_sets
 from centerwise.models.curves import kaplan_meier
-from centerwise.models.frailty import diagonal_factor
+from centerwise.models.frailty import FrailtyModel, diagonal_factor
 from centerwise.models.hazards import proportional_hazards
 from tests.trials import model_of, simulated_trial
 
@@ -63,6 +63,26 @@ def test_center_errors_and_effective_parameters_match_the_inverse_of_the_exact_i
         np.sqrt(np.column_stack((np.diag(covariance)[:-1:2], slopes))), rel=2e-3
     )
     assert fit.effective_parameters == pytest.approx(np.trace(covariance @ information), rel=2e-3)
+
+
+def test_many_strata_fall_back_on_the_exact_matrix():
+    table = simulated_trial(3, 900)
+    model = model_of(table, strata=np.arange(900) % 40)
+    fit = model.mode()
+    information = model.information(fit.coefficients, fit.effects)[2]
+    covariance = np.linalg.inv(information + np.diag([*np.tile(1 / fit.variances, 15), 0]))
+    slopes = np.diag(covariance)[1:-1:2] + 2 * covariance[1:-1:2, -1] + covariance[-1, -1]
+    assert fit.effect_se[:, 1] == pytest.approx(np.sqrt(slopes), rel=1e-7)
+
+
+def test_binned_information_is_near_exact_with_late_entry_empty_strata_and_a_subset():
+    rng, table = np.random.RandomState(2), simulated_trial(9, 900)
+    strata, time = rng.randint(4, size=900), table.time.to_numpy()
+    entry = time * rng.uniform(size=900) * rng.binomial(1, 0.3, 900)
+    sets, _ = risk_sets(time, table.event * (strata > 0), entry=entry, strata=strata)
+    model = FrailtyModel(reweighted(sets, time > 1), table.center.to_numpy(), table.x, ["x"], [0])
+    factor = diagonal_factor([0.1, 0.1])
+    assert 0 < model.at(factor, 1e-14, exact=True).criterion() - model.at(factor, 1e-14).criterion() < 0.01
 
 
 def test_weights_stand_for_repeated_rows():

@@ -41,10 +41,10 @@ class RiskSets(NamedTuple):
 
 
 @compiled
-def sweep(sets: RiskSets, risk: Array) -> tuple[float, Array, Array]:
+def sweep_into(sets: RiskSets, risk: Array, steps: Array) -> tuple[float, Array]:
     """Pass over the risk sets, given each row's `risk`, its weight times exp(linear predictor).
 
-    Returns the sum of the log denominators, the table of steps (slots, 6), and each row's expected
+    Fills the table `steps` (slots, 6). Returns the sum of the log denominators and each row's expected
     number of events. Observed minus expected is the score with respect to the row's linear predictor.
     """
     slots = len(sets.deaths)
@@ -58,7 +58,6 @@ def sweep(sets: RiskSets, risk: Array) -> tuple[float, Array, Array]:
         for i in range(len(risk)):
             at_risk[sets.entry[i]] -= risk[i]
 
-    steps = np.empty((slots, 6))
     # A logarithm costs more than the rest of a slot, so denominators are multiplied and rarely logged.
     total, product, running = 0.0, 1.0, 0.0
     for k in range(slots - 1, -1, -1):
@@ -103,7 +102,15 @@ def sweep(sets: RiskSets, risk: Array) -> tuple[float, Array, Array]:
     if sets.delayed:
         for i in range(len(risk)):
             expected[i] -= risk[i] * steps[sets.entry[i], CUMULATIVE]
-    return total + np.log(product), steps, expected
+    return total + np.log(product), expected
+
+
+@compiled
+def sweep(sets: RiskSets, risk: Array) -> tuple[float, Array, Array]:
+    """`sweep_into` a new table, which it returns between the other two."""
+    steps = np.empty((len(sets.deaths), 6))
+    denominator, expected = sweep_into(sets, risk, steps)
+    return denominator, steps, expected
 
 
 @compiled

@@ -20,6 +20,7 @@ from centerwise.kernels.cox import (
     C0,
     C1,
     C2,
+    CUMULATIVE,
     HAZARD,
     LARGEST_PREDICTOR,
     TIED,
@@ -27,7 +28,7 @@ from centerwise.kernels.cox import (
     RiskSets,
     cholesky,
     solve,
-    sweep,
+    sweep_into,
 )
 
 Positions = NDArray[np.uint32]
@@ -42,6 +43,7 @@ class Layout(NamedTuple):
     first_row: Positions  # (patterns + 1,)
     observed: Array  # (patterns,) events
     bin: Positions  # (slots,) increasing; a stratum starts a new bin
+    exit_bin: Positions  # (rows,) the bin of each row's exit
     bin_deaths: Array  # (bins,) all positive
     cox_beta: Array  # (p,) the plain Cox fit, a safe place to retreat to
     cox_loglik: float
@@ -50,6 +52,7 @@ class Layout(NamedTuple):
 class State(NamedTuple):
     """A point and the quadratic model there, updated in place. The border is the bins, then β: k in all."""
 
+    steps: Array  # (slots, 6) for `sweep_into`; kept, as fresh memory of this size costs more than the pass
     beta: Array  # (p,)
     b: Array  # (centers, q)
     score_beta: Array  # (p,)
@@ -80,12 +83,16 @@ def measure(sets: RiskSets, layout: Layout, state: State) -> float:
         relative = np.exp(eta)
         for i in range(layout.first_row[m], layout.first_row[m + 1]):
             risk[i] = relative * sets.weight[i]
-    denominator, steps, expected = sweep(sets, risk)
+    steps = state.steps
+    denominator, expected = sweep_into(sets, risk, steps)
 
-    within, hazard = np.empty(len(layout.bin)), np.zeros(bins)
+    # Each bin's hazard, and its stratum's cumulative hazard before it.
+    hazard, before, first_event = np.zeros(bins), np.zeros(bins), len(layout.bin)
     for k in range(len(layout.bin)):
-        hazard[layout.bin[k]] += steps[k, HAZARD]
-        within[k] = hazard[layout.bin[k]]
+        if sets.deaths[k]:
+            first_event = min(first_event, k)
+            hazard[layout.bin[k]] += steps[k, HAZARD]
+            before[layout.bin[k]] = steps[k, CUMULATIVE] - hazard[layout.bin[k]]
 
     state.score_beta.fill(0.0)
     state.score_b.fill(0.0)
@@ -97,13 +104,18 @@ def measure(sets: RiskSets, layout: Layout, state: State) -> float:
         mean = 0.0
         for i in range(layout.first_row[m], layout.first_row[m + 1]):
             mean += expected[i]
-            k = sets.exit[i]
-            exposure[layout.bin[k]] += risk[i] * (within[k] - sets.event[i] * steps[k, TIED])
-            leaving[layout.bin[k]] += risk[i]
-            k = sets.entry[i]
-            if k:
-                exposure[layout.bin[k]] -= risk[i] * within[k]
-                leaving[layout.bin[k]] -= risk[i]
+            if expected[i] == 0.0:
+                continue
+            k, t = sets.entry[i], layout.exit_bin[i]
+            exposure[t] += expected[i] - risk[i] * before[t]
+            leaving[t] += risk[i]
+            if k >= first_event:
+                # Until its stratum's first event, a slot lies at the end of the stratum before.
+                entered, so_far = layout.bin[k], steps[k, CUMULATIVE]
+                passed = so_far - before[entered] if so_far else hazard[entered]
+                exposure[t] += risk[i] * so_far
+                exposure[entered] -= risk[i] * passed
+                leaving[entered] -= risk[i]
         staying = 0.0
         for t in range(bins - 1, -1, -1):
             exposure[t] += staying * hazard[t]

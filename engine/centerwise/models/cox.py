@@ -29,7 +29,10 @@ def risk_sets(
     times = np.concatenate(([-np.inf], np.unique(time[happened])))
 
     def place(values: Array) -> NDArray[np.int64]:
-        return np.searchsorted(times, values, side="right") - 1
+        # Searching in order stays in the cache, which more than pays for the sort.
+        order, slots = np.argsort(values), np.empty(len(values), dtype=np.int64)
+        slots[order] = np.searchsorted(times, values[order], side="right") - 1
+        return slots
 
     last = place(time)
     first = np.zeros_like(last) if entry is None else place(entry)

@@ -115,6 +115,11 @@ class FrailtyModel(Laplace):
         seen = np.einsum("cjj->cj", self.null_information) * self.knee
         return np.minimum(1 / np.sqrt(((seen / (1 + seen)) ** 2).sum(axis=0)), 2.0)
 
+    @property
+    def _flat(self) -> float:
+        """The gradient at which a search stops. In a huge trial, rounding error in the criterion hides a smaller one."""
+        return max(2e-4, 1e-9 * abs(self.cox.loglik))
+
     def to_variances(self, coordinates: Array) -> Array:
         """The variances at the coordinates."""
         return self.knee * np.expm1(coordinates)
@@ -179,7 +184,7 @@ class FrailtyModel(Laplace):
         point = (self.to_coordinates(self.moment_estimate() if start is None else start) / width)[:count]
         bounds = [(0.0, top) for top in (self.to_coordinates(LARGEST_VARIANCE) / width)[:count]]
         while True:
-            point = climb(height, point, bounds, 2e-4) if count else point
+            point = climb(height, point, bounds, self._flat) if count else point
             factor = diagonal_factor(variances(point))
             exact, close = self.certify(factor)
             if close:
@@ -204,6 +209,6 @@ class FrailtyModel(Laplace):
         starts = [np.diag(deviation) for _ in range(2)]
         starts[0][1:, 0], starts[1][1:, 0] = -deviation[1:], deviation[1:]
         bounds = [(-top, top) for top in np.sqrt(LARGEST_VARIANCE) / scale]
-        best = max((climb(height, start[lower] / scale, bounds, 2e-4) for start in starts), key=height)
+        best = max((climb(height, start[lower] / scale, bounds, self._flat) for start in starts), key=height)
         fits = independent, self.fit_at(factor_at(best))
         return max(fits, key=lambda fit: fit.criterion if integrate_coefficients else fit.loglik_integrated)

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import blas, lapack
 
-from centerwise.errors import FitError
+from centerwise.errors import FitError, InputError
 from centerwise.kernels import cox as cox_kernel
 from centerwise.kernels import frailty as kernel
 from centerwise.kernels.cox import Array, RiskSets
 from centerwise.models.cox import fit_cox, reweighted
 
 _BINS = (32, 128)
+_MOST_STRATA = 200  # each adds to the border, whose factoring grows with its cube
 _LARGEST_EXACT = 6000  # effects; the exact matrix grows with their square, and its factoring with their cube
 _ROWS_A_CALL = 300_000  # rows times covariances in one kernel call, which cannot be cancelled
 _NO_CONVERGENCE = (
@@ -90,7 +91,6 @@ def _time_bins(sets: RiskSets, risk: Array, wanted: int) -> NDArray[np.uint32]:
     turnover = np.minimum(np.sqrt(sets.deaths * np.roll(moved, 1)) / at_risk, 1)
     share = sets.deaths / sets.deaths.sum() + turnover / max(turnover.sum(), 1e-12)
     strata = np.cumsum(sets.opens)
-    wanted = max(wanted, min(wanted * int(strata[-1]) // 8, 8 * wanted))
     eventful = np.flatnonzero(sets.deaths)
     level = np.floor((np.cumsum(share) - share / 2)[eventful] * wanted / share.sum())
     starts = np.zeros(slots, dtype=np.uint32)
@@ -113,6 +113,10 @@ class Laplace:
         names: Sequence[str],
         slopes: Sequence[int] = (),
     ) -> None:
+        if (strata := int(sets.opens.sum())) > _MOST_STRATA:
+            raise InputError(
+                f"A model with center effects takes at most {_MOST_STRATA} strata, not {strata:,}."
+            )
         self.slopes = tuple(slopes)
         self.centers = int(center.max()) + 1
         self._rows = rows = _merge(sets, center, np.reshape(x, (len(center), len(names))).astype(np.float64))
@@ -123,11 +127,17 @@ class Laplace:
         self._lay_out()
         self.null_information, self.null_score = self._state.block.copy(), self._state.score_b.copy()
 
+    def _bins(self) -> int:
+        """How many to aim for. Strata need more; beside the exact matrix they only guide the steps."""
+        if self._accuracy == len(_BINS):
+            return _BINS[0]
+        return int(_BINS[self._accuracy] * np.clip(self.sets.opens.sum() / 8, 1, 8))
+
     def _lay_out(self) -> None:
         rows, sets = self._rows, self.sets
         first = np.flatnonzero(rows.new_pattern)
         risk = np.exp(np.clip((rows.x - self.means) @ self.cox.coefficients, -30, 30))
-        bins = _time_bins(sets, risk, _BINS[min(self._accuracy, len(_BINS) - 1)])
+        bins = _time_bins(sets, risk, self._bins())
         self._layout = layout = kernel.Layout(
             x=np.ascontiguousarray(rows.x[first] - self.means),
             z=np.ascontiguousarray(np.column_stack((np.ones(len(first)), rows.x[first][:, self.slopes]))),
@@ -135,6 +145,7 @@ class Laplace:
             first_row=np.append(first, len(rows.center)).astype(np.uint32),
             observed=np.add.reduceat(sets.weight * sets.event, first),
             bin=bins,
+            exit_bin=bins[sets.exit],
             bin_deaths=np.bincount(bins, sets.deaths).astype(np.float64),
             cox_beta=self.cox.coefficients.copy(),
             cox_loglik=self.cox.loglik,
@@ -142,6 +153,7 @@ class Laplace:
         centers, p, q = self.centers, layout.x.shape[1], layout.z.shape[1]
         border = len(layout.bin_deaths) + p
         self._state = kernel.State(
+            steps=np.empty((len(bins), 6)),
             beta=layout.cox_beta.copy(),
             b=np.zeros((centers, q)),
             score_beta=np.zeros(p),
@@ -192,7 +204,7 @@ class Laplace:
                 raise FitError(_NO_CONVERGENCE)
         self._binned = point = Point(*values)
         p = len(self.means)
-        self._exact = None
+        self._exact, self._factor = None, factor
         if (exact or self._accuracy == len(_BINS)) and self._state.b.size <= _LARGEST_EXACT:
             self._exact = self._exact_factor(factor, self.information(self._state.beta, self._state.b)[2])
             logs = np.log(np.diag(self._exact))
@@ -239,6 +251,8 @@ class Laplace:
         if self._certified:
             return point, True
         self._accuracy += 1
+        if self._bins() > max(self._state.b.size, len(self.sets.weight) / 100):
+            self._accuracy = len(_BINS)  # so wide a border would cost more than the exact matrix
         self._lay_out()
         return point, False
 
@@ -328,6 +342,13 @@ class Laplace:
         """At the last point, the variance of each center's intercept and of its whole slopes, β + b."""
         state = self._state
         centers, q, border = state.edge.shape
+        if self._exact is not None and self._accuracy == len(_BINS):
+            loadings = np.zeros((len(self._exact), centers, q))
+            loadings[: centers * q] = np.kron(np.eye(centers), self._factor.T).reshape(-1, centers, q)
+            for term, column in enumerate(self.slopes, start=1):
+                loadings[centers * q + column, :, term] = 1
+            whitened = blas.dtrsm(1.0, self._exact, loadings.reshape(len(loadings), -1), lower=True)
+            return np.einsum("ij,ij->j", whitened, whitened).reshape(centers, q)
         reach = state.whitening.transpose(0, 2, 1) @ state.whitened_edge.reshape(centers, q, border)
         for term, column in enumerate(self.slopes, start=1):
             reach[:, term, border - len(self.means) + column] -= 1
