@@ -23,7 +23,6 @@ from centerwise.kernels.cox import (
     CUMULATIVE,
     HAZARD,
     LARGEST_PREDICTOR,
-    TIED,
     Array,
     RiskSets,
     cholesky,

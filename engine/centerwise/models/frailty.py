@@ -117,7 +117,7 @@ class FrailtyModel(Laplace):
 
     @property
     def _flat(self) -> float:
-        """The gradient at which a search stops. In a huge trial, rounding error in the criterion hides a smaller one."""
+        """The gradient at which a search stops. In a huge trial, rounding error hides a smaller one."""
         return max(2e-4, 1e-9 * abs(self.cox.loglik))
 
     def to_variances(self, coordinates: Array) -> Array:

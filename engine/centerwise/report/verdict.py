@@ -154,7 +154,7 @@ def warnings(result: Validation) -> tuple[Note, ...]:
     # A misfitted line also fails the test of proportional hazards, whose advice would then mislead.
     for term in result.details.hazards.terms[: len(result.terms)] if result.details and not bent else ():
         # In a large trial a trivial drift is significant, so it must also change the ratio by a quarter.
-        if term.test.p < 0.01 and term.smooth.max() - term.smooth.min() > 0.22:
+        if term.test.p < 0.01 / len(result.terms) and term.smooth.max() - term.smooth.min() > 0.22:
             texts.append(
                 f"The hazard ratio for “{term.name}” clearly changes over time (test of proportional hazards, "
                 f"{p_text(term.test.p)}). The ratios here are averages over "
