@@ -23,9 +23,7 @@ COMMANDS = {
 
 def timed(command, folder):
     arguments = [PROGRAM, *command.split()]
-    return seconds(
-        lambda: subprocess.run(arguments, cwd=folder, check=True, stdout=subprocess.DEVNULL), budget=1
-    )
+    return seconds(lambda: subprocess.run(arguments, cwd=folder, check=True, capture_output=True), budget=1)
 
 
 def run():
