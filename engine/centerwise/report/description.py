@@ -7,18 +7,9 @@ from centerwise.data.checks import NOT_FLIPPED
 from centerwise.data.cohort import Cohort, Flow
 from centerwise.data.problems import listed, quoted
 from centerwise.formatting import NOT_AVAILABLE, counted, decimal, percent, plain
-from centerwise.report.blocks import Answer, Note, Number, Section, Stat, Table
+from centerwise.report.blocks import Answer, Number, Section, Stat, Table
 
 Row = tuple[str | int | Number, ...]
-
-
-def description_sections(description: Description) -> tuple[Section, ...]:
-    """Everything on who is analyzed, for a report or a terminal."""
-    notes = tuple(Note(text) for text in description.notes)
-    return (
-        Section("Patients", (flow_table(description.flow), *notes)),
-        Section("Patients by center", center_tables(description), technical=True),
-    )
 
 
 def cohort_answer(description: Description) -> Answer:

@@ -41,11 +41,6 @@ def developed(study: ui.Study) -> Development | None:
     return develop.cached(study, patients_of(study))
 
 
-def developed_now(study: ui.Study, progress: Progress) -> Development:
-    """The study's model, developed here and now if need be. For use inside another job."""
-    return _within_another(study, patients_of(study), progress)
-
-
 def _within_another(study: ui.Study, request: CohortSpec | None, progress: Progress) -> Development:
     """A partial model is no partial result of the outer job."""
     return develop.result(study, request, lambda update: progress(Update(update.fraction, update.message)))
