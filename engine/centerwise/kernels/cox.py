@@ -6,6 +6,7 @@ any order and a pass over them is O(rows + slots).
 
 With S the summed risk of those at risk in a slot, E that of its d events, and f = 0, 1/d, ... (Efron) or
 f = 0 (Breslow), the slot's denominators are S - f E. `sweep` tabulates their sums as the columns below.
+The table is stored by column: rows look it up at random, and one column stays in the cache where six do not.
 """
 
 from typing import NamedTuple
@@ -19,8 +20,8 @@ Array = NDArray[np.float64]
 
 HAZARD = 0  # sum of 1 / (S - f E): the step of the baseline hazard
 TIED = 1  # sum of f / (S - f E): the part of that step that the slot's own events do not live through
-C0, C1, C2 = 2, 3, 4  # sums of 1, f and f² over (S - f E)²
-CUMULATIVE = 5  # HAZARD summed from the start of the stratum
+CUMULATIVE = 2  # HAZARD summed from the start of the stratum
+C0, C1, C2 = 3, 4, 5  # sums of 1, f and f² over (S - f E)², which only second derivatives need
 
 CONVERGED, COLLINEAR, INFINITE, UNFINISHED = 0, 1, 2, 3
 
@@ -41,42 +42,50 @@ class RiskSets(NamedTuple):
 
 
 @compiled
-def sweep_into(sets: RiskSets, risk: Array, steps: Array) -> tuple[float, Array]:
+def sweep_into(sets: RiskSets, risk: Array, steps: Array, expected: Array) -> float:
     """Pass over the risk sets, given each row's `risk`, its weight times exp(linear predictor).
 
-    Fills the table `steps` (slots, 6). Returns the sum of the log denominators and each row's expected
-    number of events. Observed minus expected is the score with respect to the row's linear predictor.
+    Fills the column-major table `steps`, (slots, 6) or without the C columns (slots, 3), and each row's
+    `expected` number of events. Observed minus expected is the score with respect to the row's linear
+    predictor. Returns the sum of the log denominators.
     """
-    slots = len(sets.deaths)
-    at_risk, dying = np.zeros(slots), np.zeros(slots)
+    slots, columns, curved = len(sets.deaths), steps.T, steps.shape[1] > C0
+    hazards, shares, cumulative = columns[HAZARD], columns[TIED], columns[CUMULATIVE]
+    ties = False
+    for k in range(slots):
+        hazards[k] = shares[k] = 0.0
+        ties |= sets.deaths[k] > 1.0
+    ties &= sets.efron
+
+    # Until a slot is reached, its HAZARD and TIED hold the risk that leaves there and the risk of its events.
     for i in range(len(risk)):
-        at_risk[sets.exit[i]] += risk[i]
-    if sets.efron:
+        hazards[sets.exit[i]] += risk[i]
+    if ties:
         for i in range(len(risk)):
-            dying[sets.exit[i]] += risk[i] * sets.event[i]
+            shares[sets.exit[i]] += risk[i] * sets.event[i]
     if sets.delayed:
         for i in range(len(risk)):
-            at_risk[sets.entry[i]] -= risk[i]
+            hazards[sets.entry[i]] -= risk[i]
 
     # A logarithm costs more than the rest of a slot, so denominators are multiplied and rarely logged.
     total, product, running = 0.0, 1.0, 0.0
     for k in range(slots - 1, -1, -1):
-        running = 0.0 if sets.opens[k] else running + at_risk[k]
+        running = 0.0 if sets.opens[k] else running + hazards[k]
         deaths = sets.deaths[k]
         hazard = tied = c0 = c1 = c2 = 0.0
         if deaths == 1.0:
             hazard = 1.0 / running
             c0 = hazard * hazard
             product *= running
-        elif deaths > 1.0 and not sets.efron:
+        elif deaths > 1.0 and not ties:
             hazard = deaths / running
             c0 = hazard / running
             total += deaths * np.log(running)
         elif deaths > 1.0:
-            share = 1.0 / deaths
+            share, dying = 1.0 / deaths, shares[k]
             for j in range(int(deaths)):
                 f = j * share
-                denominator = running - f * dying[k]
+                denominator = running - f * dying
                 inverse = 1.0 / denominator
                 hazard += inverse
                 tied += f * inverse
@@ -88,42 +97,53 @@ def sweep_into(sets: RiskSets, risk: Array, steps: Array) -> tuple[float, Array]
                     total, product = total + np.log(product), 1.0
         if not 1e-200 < product < 1e200:
             total, product = total + np.log(product), 1.0
-        steps[k, HAZARD], steps[k, TIED] = hazard, tied
-        steps[k, C0], steps[k, C1], steps[k, C2] = c0, c1, c2
+        hazards[k], shares[k] = hazard, tied
+        if curved:
+            columns[C0, k], columns[C1, k], columns[C2, k] = c0, c1, c2
 
     running = 0.0
     for k in range(slots):
-        running = 0.0 if sets.opens[k] else running + steps[k, HAZARD]
-        steps[k, CUMULATIVE] = running
-    expected = np.empty(len(risk))
+        running = 0.0 if sets.opens[k] else running + hazards[k]
+        cumulative[k] = running
     for i in range(len(risk)):
-        k = sets.exit[i]
-        expected[i] = risk[i] * (steps[k, CUMULATIVE] - sets.event[i] * steps[k, TIED])
+        expected[i] = risk[i] * cumulative[sets.exit[i]]
+    if ties:
+        for i in range(len(risk)):
+            expected[i] -= risk[i] * sets.event[i] * shares[sets.exit[i]]
     if sets.delayed:
         for i in range(len(risk)):
-            expected[i] -= risk[i] * steps[sets.entry[i], CUMULATIVE]
-    return total + np.log(product), expected
+            expected[i] -= risk[i] * cumulative[sets.entry[i]]
+    return total + np.log(product)
+
+
+@compiled
+def _table(sets: RiskSets) -> Array:
+    return np.empty((6, len(sets.deaths))).T
 
 
 @compiled
 def sweep(sets: RiskSets, risk: Array) -> tuple[float, Array, Array]:
-    """`sweep_into` a new table, which it returns between the other two."""
-    steps = np.empty((len(sets.deaths), 6))
-    denominator, expected = sweep_into(sets, risk, steps)
-    return denominator, steps, expected
+    """`sweep_into` new arrays: the sum of the log denominators, the steps and the expected events."""
+    steps, expected = _table(sets), np.empty(len(risk))
+    return sweep_into(sets, risk, steps, expected), steps, expected
 
 
 @compiled
-def likelihood(sets: RiskSets, predictor: Array) -> tuple[float, Array, Array, Array]:
-    """The log partial likelihood at each row's linear predictor, with the risks, steps and expected events."""
-    risk = np.empty(len(predictor))
+def likelihood_into(sets: RiskSets, predictor: Array, risk: Array, steps: Array, expected: Array) -> float:
+    """The log partial likelihood at each row's linear predictor. Fills the arrays of `sweep_into`."""
     numerator = 0.0
     for i in range(len(predictor)):
         eta = min(max(predictor[i], -LARGEST_PREDICTOR), LARGEST_PREDICTOR)
         risk[i] = sets.weight[i] * np.exp(eta) if sets.weight[i] else 0.0
         numerator += sets.weight[i] * sets.event[i] * eta
-    denominator, steps, expected = sweep(sets, risk)
-    return numerator - denominator, risk, steps, expected
+    return numerator - sweep_into(sets, risk, steps, expected)
+
+
+@compiled
+def likelihood(sets: RiskSets, predictor: Array) -> tuple[float, Array, Array, Array]:
+    """`likelihood_into` new arrays: the log-likelihood, the risks, the steps and the expected events."""
+    risk, steps, expected = np.empty(len(predictor)), _table(sets), np.empty(len(predictor))
+    return likelihood_into(sets, predictor, risk, steps, expected), risk, steps, expected
 
 
 @compiled
@@ -233,11 +253,12 @@ def maximize(sets: RiskSets, x: Array, offset: Array, start: Array) -> tuple[Arr
     p = x.shape[1]
     beta, step, information = start.copy(), np.zeros(p), np.zeros((p, p))
     best, decrement, began = -np.inf, np.inf, False
+    predictor, risk, steps, expected = np.empty(len(x)), np.empty(len(x)), _table(sets), np.empty(len(x))
     for _ in range(100):
-        predictor = x @ beta
+        np.dot(x, beta, predictor)
         for i in range(len(offset)):
             predictor[i] += offset[i]
-        loglik, risk, steps, expected = likelihood(sets, predictor)
+        loglik = likelihood_into(sets, predictor, risk, steps, expected)
         if began and not loglik >= best - 1e-11 * (1.0 + abs(best)):
             for a in range(p):
                 step[a] /= 2

@@ -43,7 +43,9 @@ class Layout(NamedTuple):
     observed: Array  # (patterns,) events
     bin: Positions  # (slots,) increasing; a stratum starts a new bin
     exit_bin: Positions  # (rows,) the bin of each row's exit
+    bin_slots: Positions  # (bins, 2) the first and last slot with an event
     bin_deaths: Array  # (bins,) all positive
+    late_entries: bool  # whether any row enters after the first event, as those of a second stratum do
     cox_beta: Array  # (p,) the plain Cox fit, a safe place to retreat to
     cox_loglik: float
 
@@ -51,7 +53,10 @@ class Layout(NamedTuple):
 class State(NamedTuple):
     """A point and the quadratic model there, updated in place. The border is the bins, then β: k in all."""
 
-    steps: Array  # (slots, 6) for `sweep_into`; kept, as fresh memory of this size costs more than the pass
+    # The first three are `sweep_into`'s. They are kept, as fresh memory of their size costs more than a pass.
+    risk: Array  # (rows,)
+    steps: Array  # (slots, 3)
+    expected: Array  # (rows,)
     beta: Array  # (p,)
     b: Array  # (centers, q)
     score_beta: Array  # (p,)
@@ -69,7 +74,7 @@ class State(NamedTuple):
 def measure(sets: RiskSets, layout: Layout, state: State) -> float:
     """Refresh the score and the binned information at the state's point. Returns the log-likelihood."""
     (patterns, p), q, bins = layout.x.shape, layout.z.shape[1], len(layout.bin_deaths)
-    risk = np.empty(len(sets.weight))
+    risk, steps, expected = state.risk, state.steps, state.expected
     numerator = 0.0
     for m in range(patterns):
         eta = 0.0
@@ -82,42 +87,41 @@ def measure(sets: RiskSets, layout: Layout, state: State) -> float:
         relative = np.exp(eta)
         for i in range(layout.first_row[m], layout.first_row[m + 1]):
             risk[i] = relative * sets.weight[i]
-    steps = state.steps
-    denominator, expected = sweep_into(sets, risk, steps)
+    denominator = sweep_into(sets, risk, steps, expected)
 
     # Each bin's hazard, and its stratum's cumulative hazard before it.
-    hazard, before, first_event = np.zeros(bins), np.zeros(bins), len(layout.bin)
-    for k in range(len(layout.bin)):
-        if sets.deaths[k]:
-            first_event = min(first_event, k)
-            hazard[layout.bin[k]] += steps[k, HAZARD]
-            before[layout.bin[k]] = steps[k, CUMULATIVE] - hazard[layout.bin[k]]
+    hazard, before = np.empty(bins), np.empty(bins)
+    for t in range(bins):
+        first, last = layout.bin_slots[t, 0], layout.bin_slots[t, 1]
+        before[t] = steps[first, CUMULATIVE] - steps[first, HAZARD]
+        hazard[t] = steps[last, CUMULATIVE] - before[t]
 
     state.score_beta.fill(0.0)
     state.score_b.fill(0.0)
     state.block.fill(0.0)
     state.edge.fill(0.0)
     state.corner.fill(0.0)
-    exposure, leaving = np.zeros(bins), np.zeros(bins)
+    exposure, leaving, entries = np.zeros(bins), np.zeros(bins), layout.late_entries
     for m in range(patterns):
-        mean = 0.0
+        # A pattern's rows are in order of time, so a bin's sums build up in registers.
+        mean, gone, left, previous = 0.0, 0.0, 0.0, layout.exit_bin[layout.first_row[m]]
         for i in range(layout.first_row[m], layout.first_row[m + 1]):
+            t = layout.exit_bin[i]
+            same, previous = np.float64(t == previous), t
             mean += expected[i]
-            if expected[i] == 0.0:
-                continue
-            k, t = sets.entry[i], layout.exit_bin[i]
-            exposure[t] += expected[i] - risk[i] * before[t]
-            leaving[t] += risk[i]
-            if k >= first_event:
+            exposure[t] = gone = same * gone + expected[i]
+            leaving[t] = left = same * left + risk[i] * (expected[i] != 0.0)
+        for i in range(layout.first_row[m], layout.first_row[m + (1 if entries else 0)]):
+            k = sets.entry[i]
+            if expected[i] != 0.0 and k >= layout.bin_slots[0, 0]:
                 # Until its stratum's first event, a slot lies at the end of the stratum before.
                 entered, so_far = layout.bin[k], steps[k, CUMULATIVE]
-                passed = so_far - before[entered] if so_far else hazard[entered]
-                exposure[t] += risk[i] * so_far
-                exposure[entered] -= risk[i] * passed
+                exposure[layout.exit_bin[i]] += risk[i] * so_far
+                exposure[entered] -= risk[i] * (so_far if so_far else before[entered] + hazard[entered])
                 leaving[entered] -= risk[i]
         staying = 0.0
         for t in range(bins - 1, -1, -1):
-            exposure[t] += staying * hazard[t]
+            exposure[t] += staying * hazard[t] - leaving[t] * before[t]
             staying += leaving[t]
         c, residual = layout.center[m], layout.observed[m] - mean
         for a in range(p):

@@ -138,6 +138,8 @@ class Laplace:
         first = np.flatnonzero(rows.new_pattern)
         risk = np.exp(np.clip((rows.x - self.means) @ self.cox.coefficients, -30, 30))
         bins = _time_bins(sets, risk, self._bins())
+        eventful = np.flatnonzero(sets.deaths)
+        starts = np.flatnonzero(np.diff(bins[eventful].astype(np.int64), prepend=-1))
         self._layout = layout = kernel.Layout(
             x=np.ascontiguousarray(rows.x[first] - self.means),
             z=np.ascontiguousarray(np.column_stack((np.ones(len(first)), rows.x[first][:, self.slopes]))),
@@ -146,14 +148,18 @@ class Laplace:
             observed=np.add.reduceat(sets.weight * sets.event, first),
             bin=bins,
             exit_bin=bins[sets.exit],
+            bin_slots=eventful[np.column_stack((starts, np.roll(starts, -1) - 1))].astype(np.uint32),
             bin_deaths=np.bincount(bins, sets.deaths).astype(np.float64),
+            late_entries=bool(sets.entry.max() >= eventful[0]),
             cox_beta=self.cox.coefficients.copy(),
             cox_loglik=self.cox.loglik,
         )
         centers, p, q = self.centers, layout.x.shape[1], layout.z.shape[1]
         border = len(layout.bin_deaths) + p
         self._state = kernel.State(
-            steps=np.empty((len(bins), 6)),
+            risk=np.empty(len(sets.weight)),
+            steps=np.empty((len(bins), 3), order="F"),
+            expected=np.empty(len(sets.weight)),
             beta=layout.cox_beta.copy(),
             b=np.zeros((centers, q)),
             score_beta=np.zeros(p),
