@@ -139,6 +139,17 @@ def test_a_coarse_result_streams_first_and_raising_cancels():
         cw.validate(table, **COLUMNS, progress=lambda update: 1 / (update.partial is None))
 
 
+def test_leaving_out_each_of_many_centers_equals_removing_its_rows():
+    table = simulated_trial(7, 1200, 40)
+    (term,) = cw.check_sensitivity(table, **COLUMNS).terms
+    main = np.log(term.assumptions[0].new_center.interval)
+    moves = [np.abs(np.log(each.new_center.interval) - main).max() for each in term.without]
+    for center in np.argsort(moves)[[0, 20, 30, 36, 39]]:
+        removed = cw.validate(table[table.center != center], **COLUMNS).new_center[0]
+        assert term.without[center].new_center.interval == pytest.approx(removed.hr_interval, rel=0.003)
+    assert sorted(moves)[30] > 0.01
+
+
 def test_leaving_a_center_out_equals_removing_its_rows():
     table = simulated_trial(6, 500, 9)
     result = cw.check_sensitivity(table, **COLUMNS)

@@ -12,7 +12,8 @@ from centerwise.errors import FitError
 from centerwise.models.gamma import GammaFit, fit_gamma_frailty
 from centerwise.posterior.comparison import Candidate, compare_models
 from centerwise.posterior.mixture import Mixture
-from centerwise.posterior.predictive import CorrelatedPosterior, Predictive
+from centerwise.posterior.nearby import Nearby
+from centerwise.posterior.predictive import CorrelatedPosterior
 from centerwise.posterior.priors import EXPONENTIAL, HALF_NORMAL, Prior, exponential
 from centerwise.posterior.specification import CentersSpec
 from centerwise.progress import Progress, Ticker, in_threads, silent
@@ -70,10 +71,10 @@ def sensitivity(
     for position, term in enumerate(terms):
         done = result.terms
         tick.stage(0.1 + 0.9 * position / len(terms), "Trying other priors", result)
-        main, assumptions = _assumptions(trial, position, tick)
+        nearby, assumptions = _assumptions(trial, position, tick)
         without: list[Variant] = []
         for center, variant in enumerate(
-            in_threads(partial(_without, trial, position, main), range(len(centers)))
+            in_threads(partial(_without, trial, position, nearby), range(len(centers)))
         ):
             without.append(variant)
             so_far = TermSensitivity(term=term, assumptions=assumptions, without=tuple(without))
@@ -86,28 +87,26 @@ def sensitivity(
     return result
 
 
-def _assumptions(trial: Trial, term: int, tick: Ticker) -> tuple[Predictive, tuple[Variant, ...]]:
+def _assumptions(trial: Trial, term: int, tick: Ticker) -> tuple[Nearby, tuple[Variant, ...]]:
     model = trial.term_model(term)
-
-    def under(prior: Prior) -> Predictive:
-        return CorrelatedPosterior(model, prior, tick).predictive()
-
-    main = under(EXPONENTIAL)
+    posterior = CorrelatedPosterior(model, EXPONENTIAL, tick)
+    main = posterior.predictive()
     variants = [Variant.of(f"Main analysis: {EXPONENTIAL.name}", main.new_center())]
-    variants += [Variant.of(f"Prior {prior.name}", under(prior).new_center()) for prior in _OTHER_PRIORS]
+    for prior in _OTHER_PRIORS:
+        other = CorrelatedPosterior(model, prior, tick).predictive().new_center()
+        variants.append(Variant.of(f"Prior {prior.name}", other))
     if len(np.unique(trial.design.matrix[:, term])) <= len(trial.design.groups.labels):
         other = (
             CorrelatedPosterior(trial.term_model(term, reversed_=True), tick=tick).predictive().new_center()
         )
         turned = other.model_copy(update={"means": -other.means})
         variants.append(Variant.of("The other group as reference (ratio inverted)", turned))
-    return main, tuple(variants)
+    return Nearby(posterior, main, trial.term_model(term)), tuple(variants)
 
 
-def _without(trial: Trial, term: int, main: Predictive, center: int) -> Variant:
+def _without(trial: Trial, term: int, nearby: Nearby, center: int) -> Variant:
     label = trial.center.labels[center]
     try:
-        model = trial.term_model(term, without_center=center)
-        return Variant.of(label, CorrelatedPosterior(model).beside(main).new_center())
+        return Variant.of(label, nearby.new_center(trial.term_model(term, without_center=center)))
     except FitError:
         return Variant(name=label, new_center=None, p_above_one=None)

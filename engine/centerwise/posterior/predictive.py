@@ -19,7 +19,9 @@ from centerwise.posterior.mixture import Mixture
 from centerwise.posterior.priors import EXPONENTIAL, Prior
 from centerwise.posterior.quadrature import Quadrature, adapt, gauss_hermite
 
-_COARSE, _BESIDE, _FINE, _FINE_WITH_FEW_CENTERS = 5, 7, 9, 17  # nodes on each axis
+_COARSE, _FINE, _FINE_WITH_FEW_CENTERS = 5, 9, 17  # nodes on each axis
+TOLERANCE = 1e-5
+"""Of each evaluation of the model: see `Laplace.at`."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class CorrelatedPosterior:
         self._width = model.width[0]
         self._with_centers = False
 
-    def _covariances(self, points: Array) -> tuple[Array, Array]:
+    def covariances(self, points: Array) -> tuple[Array, Array]:
         """The Cholesky factors at the points, and the log prior density of the points."""
         tail = log_ndtr(-np.maximum(points[:, :2], -7))
         stretched = np.minimum(-self._width * tail, np.log1p(100 / self._knee))
@@ -105,15 +107,15 @@ class CorrelatedPosterior:
 
     def _log_density(self, points: Array) -> Array:
         model, column = self._model, self._column
-        factors, logs = self._covariances(points)
+        factors, logs = self.covariances(points)
         effects, variances = np.empty((2, len(points), model.centers if self._with_centers else 0, 2))
         if not self._with_centers and column == len(model.means) - 1:
-            criteria, beta, variance = model.at_each(factors, 1e-5, tick=self._tick)
+            criteria, beta, variance = model.at_each(factors, TOLERANCE, tick=self._tick)
         else:
             criteria, beta, variance = np.empty((3, len(points)))
             for node, factor in enumerate(factors):
                 self._tick()
-                criteria[node] = model.at(factor, 1e-5).criterion()
+                criteria[node] = model.at(factor, TOLERANCE).criterion()
                 beta[node], variance[node] = model.coefficients[column], model.coefficient_variance(column)
                 if self._with_centers:
                     effects[node], variances[node] = model.effects, model.effect_variances()
@@ -153,11 +155,3 @@ class CorrelatedPosterior:
     def predictive(self) -> Predictive:
         """Both passes."""
         return self.fine(self.coarse())
-
-    def beside(self, similar: Predictive) -> Predictive:
-        """One pass placed by the posterior of nearly the same data, and more only if it has moved."""
-        self._with_centers = False
-        order = _BESIDE if self._model.informative_centers > 5 else _FINE_WITH_FEW_CENTERS
-        return Predictive(
-            adapt(self._log_density, similar.rule.mean, similar.rule.covariance, order), *self._last
-        )

@@ -11,7 +11,7 @@ from centerwise.kernels.cox import Array
 
 
 @cache
-def _rule(order: int, dimensions: int) -> tuple[Array, Array]:
+def standard_rule(order: int, dimensions: int) -> tuple[Array, Array]:
     """Standard normal nodes, each next to the one before, and the log weights for a plain integral."""
     nodes, weights = hermegauss(order)
     path = np.arange(order)[:, None]
@@ -45,7 +45,7 @@ def gauss_hermite(
     log_density: Callable[[Array], Array], mean: Array, covariance: Array, order: int
 ) -> Quadrature:
     """One pass, with the nodes placed by a guess of the moments. Pass its moments to the next."""
-    nodes, log_weights = _rule(order, len(mean))
+    nodes, log_weights = standard_rule(order, len(mean))
     points = mean + nodes @ np.linalg.cholesky(covariance).T
     logs = log_density(points) + log_weights
     weights = np.exp(logs - logs.max())
