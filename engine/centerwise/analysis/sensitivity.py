@@ -14,7 +14,7 @@ from centerwise.posterior.comparison import Candidate, compare_models
 from centerwise.posterior.mixture import Mixture
 from centerwise.posterior.nearby import Nearby
 from centerwise.posterior.predictive import CorrelatedPosterior
-from centerwise.posterior.priors import EXPONENTIAL, HALF_NORMAL, Prior, exponential
+from centerwise.posterior.priors import EXPONENTIAL, HALF_NORMAL, exponential
 from centerwise.posterior.specification import CentersSpec
 from centerwise.progress import Progress, Ticker, in_threads, silent
 from centerwise.values import Estimate, Result

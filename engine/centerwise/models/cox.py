@@ -26,16 +26,18 @@ def risk_sets(
 ) -> tuple[RiskSets, Array]:
     """The risk sets of rows in any order, and each slot's time (minus infinity for an opening slot)."""
     happened = np.asarray(event, dtype=bool)
-    times = np.concatenate(([-np.inf], np.unique(time[happened])))
-
-    def place(values: Array) -> NDArray[np.int64]:
-        # Searching in order stays in the cache, which more than pays for the sort.
-        order, slots = np.argsort(values), np.empty(len(values), dtype=np.int64)
-        slots[order] = np.searchsorted(times, values[order], side="right") - 1
-        return slots
-
-    last = place(time)
-    first = np.zeros_like(last) if entry is None else place(entry)
+    # Working in order of time stays in the cache, which more than pays for the sort.
+    order = np.arange(len(time)) if (time[1:] >= time[:-1]).all() else np.argsort(time)
+    ordered = time[order]
+    distinct = np.concatenate(([True], ordered[1:] > ordered[:-1]))
+    tie, eventful = np.cumsum(distinct) - 1, np.zeros(np.count_nonzero(distinct), dtype=bool)
+    eventful[tie[happened[order]]] = True
+    times = np.concatenate(([-np.inf], ordered[distinct][eventful]))
+    first, last = np.zeros((2, len(time)), dtype=np.int64)
+    last[order] = np.cumsum(eventful)[tie]
+    if entry is not None:
+        order = np.argsort(entry)
+        first[order] = np.searchsorted(times, entry[order], side="right") - 1
     if strata is not None:
         # Number the pairs of stratum and time, and keep those that open a stratum or hold an event.
         base = strata * len(times)

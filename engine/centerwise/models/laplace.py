@@ -1,7 +1,6 @@
 """The Laplace approximation of a Cox frailty model's marginal likelihood, at any covariance."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,10 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import blas, lapack
 
 from centerwise.errors import FitError, InputError
-from centerwise.kernels import cox as cox_kernel
 from centerwise.kernels import frailty as kernel
 from centerwise.kernels.cox import Array, RiskSets
-from centerwise.models.cox import fit_cox, reweighted
+from centerwise.models.cox import fit_cox
+from centerwise.models.information import exact_information
+from centerwise.models.layout import initial_state, layout_of, merged_rows
 
 _BINS = (32, 128)
 _MOST_STRATA = 200  # each adds to the border, whose factoring grows with its cube
@@ -42,62 +42,6 @@ class Point(NamedTuple):
         )
 
 
-@dataclass(frozen=True)
-class _Rows:
-    sets: RiskSets
-    center: NDArray[np.int64]
-    x: Array
-    new_pattern: NDArray[np.bool_]
-
-
-def _merge(sets: RiskSets, center: NDArray[np.int64], x: Array) -> _Rows:
-    """Sort by center, x and time, adding up the rows that the likelihood cannot tell apart."""
-    counted = np.flatnonzero(sets.weight)
-    pattern = center[counted]
-    for column in x[counted].T:
-        values = np.unique(column)
-        pattern = pattern * len(values) + np.searchsorted(values, column)
-        if pattern.max() > 2**24:
-            pattern = np.unique(pattern, return_inverse=True)[1]
-    slots = len(sets.deaths)
-    key = pattern * slots + sets.exit[counted]
-    if sets.delayed:
-        key = np.unique(key, return_inverse=True)[1] * slots + sets.entry[counted]
-    key = 2 * key + sets.event[counted].astype(np.int64)
-    order = np.argsort(key)
-    first = np.flatnonzero(np.diff(key[order], prepend=-1))
-    kept = counted[order[first]]
-    merged = sets._replace(
-        entry=sets.entry[kept],
-        exit=sets.exit[kept],
-        event=sets.event[kept],
-        weight=np.add.reduceat(sets.weight[counted[order]], first),
-    )
-    return _Rows(merged, center[kept], x[kept], np.diff(pattern[order[first]], prepend=-1) != 0)
-
-
-def _time_bins(sets: RiskSets, risk: Array, wanted: int) -> NDArray[np.uint32]:
-    """Each slot's bin. Bins are even in a blend of events and of turnover in the risk set.
-
-    Turnover is weighed by each row's relative `risk`: one patient at extreme risk changes every share.
-    """
-    slots = len(sets.deaths)
-
-    def by_slot(ends: NDArray[np.uint32], power: int) -> Array:
-        return np.bincount(ends, sets.weight * risk**power, slots).astype(np.float64)
-
-    at_risk = np.maximum(np.cumsum((by_slot(sets.exit, 1) - by_slot(sets.entry, 1))[::-1])[::-1], risk.min())
-    moved = by_slot(sets.exit, 2) + np.where(sets.opens, 0, by_slot(sets.entry, 2))
-    turnover = np.minimum(np.sqrt(sets.deaths * np.roll(moved, 1)) / at_risk, 1)
-    share = sets.deaths / sets.deaths.sum() + turnover / max(turnover.sum(), 1e-12)
-    strata = np.cumsum(sets.opens)
-    eventful = np.flatnonzero(sets.deaths)
-    level = np.floor((np.cumsum(share) - share / 2)[eventful] * wanted / share.sum())
-    starts = np.zeros(slots, dtype=np.uint32)
-    starts[eventful[1:]] = (np.diff(level) > 0) | (np.diff(strata[eventful]) > 0)
-    return np.cumsum(starts, dtype=np.uint32)
-
-
 class Laplace:
     """A random intercept for each center, and a random slope on the columns `slopes` of `x`.
 
@@ -119,8 +63,10 @@ class Laplace:
             )
         self.slopes = tuple(slopes)
         self.centers = int(center.max()) + 1
-        self._rows = rows = _merge(sets, center, np.reshape(x, (len(center), len(names))).astype(np.float64))
-        self.sets = reweighted(rows.sets, rows.sets.weight)
+        self._rows = rows = merged_rows(
+            sets, center, np.reshape(x, (len(center), len(names))).astype(np.float64)
+        )
+        self.sets = rows.sets
         self.cox = fit_cox(self.sets, rows.x, names)
         self.means = self.sets.weight @ rows.x / self.sets.weight.sum()
         self._accuracy, self._certified = 0, False
@@ -134,45 +80,9 @@ class Laplace:
         return int(_BINS[self._accuracy] * np.clip(self.sets.opens.sum() / 8, 1, 8))
 
     def _lay_out(self) -> None:
-        rows, sets = self._rows, self.sets
-        first = np.flatnonzero(rows.new_pattern)
-        risk = np.exp(np.clip((rows.x - self.means) @ self.cox.coefficients, -30, 30))
-        bins = _time_bins(sets, risk, self._bins())
-        eventful = np.flatnonzero(sets.deaths)
-        starts = np.flatnonzero(np.diff(bins[eventful].astype(np.int64), prepend=-1))
-        self._layout = layout = kernel.Layout(
-            x=np.ascontiguousarray(rows.x[first] - self.means),
-            z=np.ascontiguousarray(np.column_stack((np.ones(len(first)), rows.x[first][:, self.slopes]))),
-            center=rows.center[first].astype(np.uint32),
-            first_row=np.append(first, len(rows.center)).astype(np.uint32),
-            observed=np.add.reduceat(sets.weight * sets.event, first),
-            bin=bins,
-            exit_bin=bins[sets.exit],
-            bin_slots=eventful[np.column_stack((starts, np.roll(starts, -1) - 1))].astype(np.uint32),
-            bin_deaths=np.bincount(bins, sets.deaths).astype(np.float64),
-            late_entries=bool(sets.entry.max() >= eventful[0]),
-            cox_beta=self.cox.coefficients.copy(),
-            cox_loglik=self.cox.loglik,
-        )
-        centers, p, q = self.centers, layout.x.shape[1], layout.z.shape[1]
-        border = len(layout.bin_deaths) + p
-        self._state = kernel.State(
-            risk=np.empty(len(sets.weight)),
-            steps=np.empty((len(bins), 3), order="F"),
-            expected=np.empty(len(sets.weight)),
-            beta=layout.cox_beta.copy(),
-            b=np.zeros((centers, q)),
-            score_beta=np.zeros(p),
-            score_b=np.zeros((centers, q)),
-            block=np.zeros((centers, q, q)),
-            edge=np.zeros((centers, q, border)),
-            corner=np.zeros((border, border)),
-            root=np.zeros((centers, q, q)),
-            whitening=np.zeros((centers, q, q)),
-            whitened_edge=np.zeros((centers * q, border)),
-            schur=np.zeros((border, border)),
-        )
-        kernel.measure(sets, layout, self._state)
+        self._layout = layout_of(self._rows, self.means, self.slopes, self.cox, self._bins())
+        self._state = initial_state(self._layout, self.centers)
+        kernel.measure(self.sets, self._layout, self._state)
 
     @property
     def coefficients(self) -> Array:
@@ -269,34 +179,7 @@ class Laplace:
 
     def information(self, beta: Array, effects: Array) -> tuple[float, Array, Array]:
         """The log-likelihood, and its exact score and information in (effects by center, then β)."""
-        layout, sets = self._layout, self.sets
-        pattern = np.cumsum(self._rows.new_pattern) - 1
-        x, z, center = layout.x[pattern], layout.z[pattern], layout.center[pattern]
-        predictor = layout.x @ beta + (layout.z * effects[layout.center]).sum(axis=1)
-        loglik, risk, steps, expected = cox_kernel.likelihood(sets, predictor[pattern])
-        ends = np.concatenate((sets.exit, sets.entry)) if sets.delayed else sets.exit
-        moves = np.argsort(ends)[::-1].astype(np.uint32)
-        half = kernel.center_information(sets, moves, center, risk[:, None] * z, steps, self.centers)
-
-        def by_center(values: Array) -> Array:
-            """Z' values, for values of shape (rows, columns)."""
-            summed = np.add.reduceat(values, layout.first_row[:-1].astype(np.intp))
-            total = np.zeros((self.centers, z.shape[1], values.shape[1]))
-            np.add.at(total, layout.center, layout.z[:, :, None] * summed[:, None, :])
-            return total
-
-        size, (centers, q) = effects.size, effects.shape
-        matrix = np.empty((size + len(beta),) * 2)
-        np.add(half, half.T, out=matrix[:size, :size])
-        matrix[:size, :size] *= -1
-        cells = np.arange(size).reshape(centers, q)
-        matrix[cells[:, :, None], cells[:, None, :]] += by_center(expected[:, None] * z)
-        curved = cox_kernel.curvature(sets, risk, steps, expected, x)
-        matrix[:size, size:] = by_center(curved).reshape(size, len(beta))
-        matrix[size:, :size] = matrix[:size, size:].T
-        matrix[size:, size:] = x.T @ curved
-        residual = sets.weight * sets.event - expected
-        return loglik, np.concatenate((by_center(residual[:, None]).ravel(), residual @ x)), matrix
+        return exact_information(self.sets, self._layout, beta, effects)
 
     def _exact_factor(self, factor: Array, information: Array) -> Array:
         """The Cholesky factor of the penalized information in (u, β), from that of the likelihood in (b, β)."""

@@ -14,8 +14,9 @@ from scipy.special import log_ndtr, ndtr, ndtri_exp
 
 from centerwise.errors import FitError
 from centerwise.kernels.cox import Array, RiskSets, cholesky, curvature, likelihood
-from centerwise.kernels.frailty import center_information
+from centerwise.kernels.information import center_information
 from centerwise.models.cox import CoxFit, fit_cox, reweighted
+from centerwise.models.information import moves_of
 
 _DRAWS = 4000  # leave the corrected p-value a Monte Carlo error of about 2% of itself
 
@@ -49,8 +50,7 @@ class Search:
         self, sets: RiskSets, bins: NDArray[np.int64], count: int, covariates: Array, names: Sequence[str]
     ) -> None:
         self._sets, self._bins, self._count = sets, bins.astype(np.uint32), count
-        ends = np.concatenate((sets.exit, sets.entry)) if sets.delayed else sets.exit
-        self._moves = np.argsort(ends)[::-1].astype(np.uint32)
+        self._moves = moves_of(sets)
         self._fits: dict[int, tuple[CoxFit, Array, Array] | None] = {}
         self._covariates, self._names = self._estimable(covariates, names)
         self._null = fit_cox(sets, self._covariates, self._names)

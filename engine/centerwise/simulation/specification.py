@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from centerwise.data.times import DAYS_IN
 from centerwise.values import Spec
 
-DAYS_A_YEAR = 365.25
 LARGEST_VARIANCE = 4.0
 
 PAPER_CENTER_SIZES = (
@@ -37,8 +37,8 @@ class Design(Spec):
     index_variance: float = Field(default=0.04, ge=0, le=LARGEST_VARIANCE)
     correlation: float = Field(default=0.0, ge=-1, le=1)
     event_rate: float = Field(default=0.0969, gt=0)
-    accrual: float = Field(default=1065 / DAYS_A_YEAR, ge=0)
-    follow_up: float = Field(default=2440 / DAYS_A_YEAR, gt=0)
+    accrual: float = Field(default=1065 / DAYS_IN["years"], ge=0)
+    follow_up: float = Field(default=2440 / DAYS_IN["years"], gt=0)
 
     @property
     def patients(self) -> int:
