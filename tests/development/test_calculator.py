@@ -10,10 +10,10 @@ import centerwise as cw
 from centerwise.analysis.cohorts import cohort_of, with_score_as_index
 from centerwise.analysis.examples import example_specification
 from centerwise.data.specification import IndexSpec
+from centerwise.data.timeline import time_words
 from centerwise.development.bedside import Case, outlook
 from centerwise.development.equation import spreadsheet, written
 from centerwise.development.nomogram import nomogram
-from centerwise.development.timeline import time_words
 from centerwise.errors import InputError
 from centerwise.report.blocks import Answer, Chart, Note
 from centerwise.report.calculator import model_sections, patient_sections

@@ -13,9 +13,9 @@ from dash import ALL, Input, State, dcc, html
 from dash.development.base_component import Component
 
 from centerwise.analysis.cohorts import score_in_use, score_of, with_score_as_index
+from centerwise.data.timeline import time_words
 from centerwise.development.bedside import Case, outlook, treatment_of
 from centerwise.development.model import Model, Predictor, load_model
-from centerwise.development.timeline import time_words
 from centerwise.errors import InputError
 from centerwise.formatting import plain
 from centerwise.report.blocks import Section

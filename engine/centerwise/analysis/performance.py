@@ -11,7 +11,7 @@ from centerwise.analysis.specification import Specification
 from centerwise.data.cohort import Cohort, Factor, Flow
 from centerwise.data.groups import GroupSpec, assign_groups, index_of
 from centerwise.data.keywords import checked
-from centerwise.development.timeline import round_times
+from centerwise.data.timeline import round_times
 from centerwise.errors import FitError
 from centerwise.kernels.cox import Array
 from centerwise.performance.assessment import Assessment, assess_score

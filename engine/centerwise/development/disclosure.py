@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from centerwise.data.timeline import round_step, tidy
 from centerwise.development.terms import Array
-from centerwise.development.timeline import round_step, tidy
 
 FEWEST = 3
 """The fewest patients, or events, behind any saved count, extreme or step of a hazard."""

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from centerwise.data.timeline import time_words
 from centerwise.development.bedside import Outlook
 from centerwise.development.model import Model
 from centerwise.development.terms import Categorical, Component, Numeric, Term
-from centerwise.development.timeline import time_words
 from centerwise.formatting import plain
 
 Indicator = Callable[[Categorical, int], str]

@@ -7,11 +7,11 @@ import pandas as pd
 
 from centerwise.data.cohort import Cohort, Flow
 from centerwise.data.text import clean, label_key
+from centerwise.data.timeline import YEAR
 from centerwise.development.holdout import Tested, judge
 from centerwise.development.intervals import spelled_intervals
 from centerwise.development.model import Model, Predictor
 from centerwise.development.specification import SourceSpec
-from centerwise.development.timeline import YEAR
 from centerwise.errors import InputError
 from centerwise.formatting import counted, plain
 from centerwise.performance.follow_up import FollowUp

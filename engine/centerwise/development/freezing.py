@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from centerwise.data.timeline import YEAR, round_times, tidy
 from centerwise.development.center_spread import center_spread
 from centerwise.development.competing import competing_fit, competing_sets
 from centerwise.development.disclosure import FEWEST, FEWEST_AT_RISK, histogram, outer_range, released
@@ -14,7 +15,6 @@ from centerwise.development.imputation import rubin
 from centerwise.development.log_time import hazard_steps
 from centerwise.development.model import Baseline, Cause, Centers, Model, Predictor
 from centerwise.development.terms import Array, Categorical, Interaction, Numeric, Terms
-from centerwise.development.timeline import grid_times, round_times
 from centerwise.formatting import plain
 from centerwise.kernels import cox as kernel
 from centerwise.kernels.cox import RiskSets
@@ -33,7 +33,7 @@ def freeze(
     codes = cohort.strata.codes if cohort.strata else np.zeros(len(cohort.time), dtype=np.int64)
     ends = np.array([_follow_up(cohort.time[codes == code]) for code in range(codes.max() + 1)])
     end = ends.max() or max(cohort.time.max(), fitted.horizon)
-    grid = grid_times(end, cohort.unit, fitted.horizon)
+    grid = _grid_times(end, cohort.unit, fitted.horizon)
     if (cohort.time == end).sum() >= FEWEST_AT_RISK and end not in grid:
         grid = np.append(grid, end)  # follow-up closed on a date that is no one patient's
     landmarks = round_times(end, cohort.unit, 15)
@@ -77,6 +77,29 @@ def freeze(
         score_edges=edges,
         score_counts=counts,
     )
+
+
+def _grid_times(end: float, unit: str | None, horizon: float) -> Array:
+    """Every time to keep, those most likely to be asked for first.
+
+    They crowd toward zero, where the hazard and the logarithm of time change fastest.
+    """
+    days = unit == "days" or (unit is None and end > 2 * YEAR["days"])
+    early = np.outer(
+        10.0 ** np.arange(-3, 1) * 10 ** np.floor(np.log10(end)), (1, 1.5, 2, 3, 4, 5, 7)
+    ).ravel()
+    times = np.concatenate(
+        (
+            [horizon],
+            (np.arange(1, 31) * YEAR["days"]).round() if days else [],
+            round_times(end, unit, 15),
+            (30, 90, 180, 28, 14, 7) if days else [],
+            round_times(end, None, 15),
+            round_times(end, unit, 64),
+            tidy(early[(early >= end / 1000) & (early <= end / 10)]),
+        )
+    )
+    return np.array([time for time in dict.fromkeys(times.tolist()) if time <= end])
 
 
 def _follow_up(time: Array) -> float:

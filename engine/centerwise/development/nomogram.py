@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from centerwise.data.timeline import round_step, tidy
 from centerwise.development.model import Model, Predictor
 from centerwise.development.terms import Array, Interaction
-from centerwise.development.timeline import round_step, tidy
 from centerwise.formatting import plain
 
 MOST_SCALES = 40

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from centerwise.data.timeline import YEAR
 from centerwise.development.bedside import Course, Outlook
 from centerwise.development.model import Model
-from centerwise.development.timeline import YEAR
 from centerwise.figures.theme import (
     ACCENT,
     INK,

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from centerwise.data.timeline import round_step, tidy, time_words
 from centerwise.development.bedside import Outlook
 from centerwise.development.model import Model
 from centerwise.development.nomogram import Nomogram, Scale
 from centerwise.development.terms import Array
-from centerwise.development.timeline import round_step, tidy, time_words
 from centerwise.figures.theme import ACCENT, INK, Figure, axis, figure, text
 from centerwise.formatting import plain
 

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
+from centerwise.data.timeline import time_words
 from centerwise.development.bedside import Benefit, Case, Outlook, outlook
 from centerwise.development.equation import spreadsheet, written
 from centerwise.development.model import Model
 from centerwise.development.nomogram import nomogram
-from centerwise.development.timeline import time_words
 from centerwise.errors import InputError
 from centerwise.figures.calculator import (
     arm_name,

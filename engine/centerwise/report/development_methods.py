@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from centerwise.data.timeline import time_words
 from centerwise.development.external import External
 from centerwise.development.results import Development
 from centerwise.development.specification import PredictorSpec, SelectionSpec
-from centerwise.development.timeline import time_words
 from centerwise.formatting import counted, decimal, percent, plain
 from centerwise.report.prose import named, series, ties_method
 

@@ -1,9 +1,9 @@
 """What is known before a model is fitted: the patients, and whether they are enough."""
 
 from centerwise.data.cohort import Flow
+from centerwise.data.timeline import time_words
 from centerwise.development.results import Plan
 from centerwise.development.sample_size import ANTICIPATED
-from centerwise.development.timeline import time_words
 from centerwise.formatting import counted, decimal, percent
 from centerwise.report.blocks import Answer, Note, Section, Stat, Table
 

@@ -1,10 +1,10 @@
 """A developed model's validation: by the bootstrap, on patients held out, and on a second file."""
 
+from centerwise.data.timeline import time_words
 from centerwise.development.external import External
 from centerwise.development.holdout import Tested
 from centerwise.development.optimism import Optimism
 from centerwise.development.results import Development
-from centerwise.development.timeline import time_words
 from centerwise.figures.development import corrected_calibration_figure, stability_figure
 from centerwise.figures.performance import calibration_figure
 from centerwise.formatting import (

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from centerwise.analysis.performance import Performance
-from centerwise.development.timeline import time_words
+from centerwise.data.timeline import time_words
 from centerwise.figures.performance import calibration_figure, decision_figure
 from centerwise.formatting import (
     NOT_AVAILABLE,

@@ -11,10 +11,10 @@ from centerwise.analysis.outline import Offered, Outline
 from centerwise.data.examples import example
 from centerwise.data.keywords import checked
 from centerwise.data.specification import CohortSpec
+from centerwise.data.timeline import YEAR
 from centerwise.development.intervals import spelled_intervals
 from centerwise.development.model import Model, Predictor
 from centerwise.development.specification import ExternalSpec, SourceSpec
-from centerwise.development.timeline import YEAR
 from centerwise.formatting import plain
 from centerwise.report.development_validation import external_sections
 from centerwise_app import ui

@@ -1,9 +1,8 @@
-"""The round times at which a saved model keeps its baseline hazard, and what to call them."""
+"""Round times and steps, and what to call them."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from centerwise.development.terms import Array
 from centerwise.formatting import plain
 
 YEAR = {"days": 365.25, "weeks": 52.0, "months": 12.0, "years": 1.0}
@@ -16,12 +15,12 @@ def round_step(span: float, most: int) -> float:
     return float(steps[np.argmax(span / steps <= most * (1 + 1e-9))])
 
 
-def tidy(values: ArrayLike) -> Array:
+def tidy(values: ArrayLike) -> NDArray[np.float64]:
     """Multiples of a round step without their binary dust: 0.3, not 0.30000000000000004."""
     return np.array([float(f"{value:.12g}") for value in np.asarray(values)])
 
 
-def round_times(end: float, unit: str | None, most: int) -> Array:
+def round_times(end: float, unit: str | None, most: int) -> NDArray[np.float64]:
     """At most `most` evenly spaced times up to `end`: whole months or years where the unit allows."""
     if unit in YEAR and 0.45 <= end / YEAR[unit] <= 10 * most:
         months = end / YEAR[unit] * 12
@@ -31,29 +30,6 @@ def round_times(end: float, unit: str | None, most: int) -> Array:
     else:
         times = tidy(round_step(end, most) * np.arange(1, most + 1))
     return times[times <= end]
-
-
-def grid_times(end: float, unit: str | None, horizon: float) -> Array:
-    """Every time to keep, those most likely to be asked for first.
-
-    They crowd toward zero, where the hazard and the logarithm of time change fastest.
-    """
-    days = unit == "days" or (unit is None and end > 2 * YEAR["days"])
-    early = np.outer(
-        10.0 ** np.arange(-3, 1) * 10 ** np.floor(np.log10(end)), (1, 1.5, 2, 3, 4, 5, 7)
-    ).ravel()
-    times = np.concatenate(
-        (
-            [horizon],
-            (np.arange(1, 31) * YEAR["days"]).round() if days else [],
-            round_times(end, unit, 15),
-            (30, 90, 180, 28, 14, 7) if days else [],
-            round_times(end, None, 15),
-            round_times(end, unit, 64),
-            tidy(early[(early >= end / 1000) & (early <= end / 10)]),
-        )
-    )
-    return np.array([time for time in dict.fromkeys(times.tolist()) if time <= end])
 
 
 def time_words(time: float, unit: str | None) -> str:
