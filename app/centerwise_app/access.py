@@ -13,7 +13,7 @@ from flask import request, session
 from flask.typing import ResponseReturnValue
 
 from centerwise_app.logs import audit, log
-from centerwise_app.notices import notice
+from centerwise_app.notices import notice, wants_page
 from centerwise_app.services import address, services
 from centerwise_app.settings import Settings
 from centerwise_app.store.files import digest, lasting_secret
@@ -71,11 +71,7 @@ def _gate() -> ResponseReturnValue | None:
         return None
     if settings.access == "proxy":
         return notice(401, "Not signed in", "Open Centerwise through your hospital's sign-in address.")
-    if (
-        settings.access == "oidc"
-        and request.method == "GET"
-        and "text/html" in request.headers.get("Accept", "")
-    ):
+    if settings.access == "oidc" and request.method == "GET" and wants_page():
         return flask.redirect(address("sign-in") + "?" + urlencode({"next": _this_page()}))
     return _ask_to_sign_in(settings)
 
@@ -139,7 +135,7 @@ def _try_token(given: str, destination: str) -> ResponseReturnValue:
 def _ask_to_sign_in(settings: Settings, reason: str = "") -> ResponseReturnValue:
     if settings.access == "token":
         text = "Open the link that “centerwise serve” printed when it started, or paste its token here."
-        return notice(401, "Sign in", f"{reason} {text}", token_form=address("sign-in"))
+        return notice(401, "Sign in", text, token_form=address("sign-in"), refusal=reason)
     return notice(
         401, "Not signed in", reason or "Sign in to continue.", link=("Sign in", address("sign-in"))
     )

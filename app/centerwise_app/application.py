@@ -12,7 +12,7 @@ import centerwise_assets
 from centerwise.errors import CenterwiseError
 from centerwise_app import transfers
 from centerwise_app.access import guard
-from centerwise_app.callbacks import notify, register_callbacks
+from centerwise_app.callbacks import notify, register_callbacks, reload_page
 from centerwise_app.errors import NotFoundError, RefusedError, explain
 from centerwise_app.jobs.job import code_version
 from centerwise_app.jobs.manager import HueyManager
@@ -72,7 +72,7 @@ def _dashboard(server: flask.Flask, settings: Settings) -> dash.Dash:
         requests_pathname_prefix=f"{settings.prefix}/",
         suppress_callback_exceptions=True,
         background_callback_manager=HueyManager(),
-        on_error=lambda error: notify(explain(error), problem=True),
+        on_error=_callback_failed,
         hooks={"request_pre": "payload => window.centerwise.stamp(payload)"},
         add_log_handler=False,
         shared_storage=None,
@@ -81,6 +81,12 @@ def _dashboard(server: flask.Flask, settings: Settings) -> dash.Dash:
     dashboard.layout = frame()
     register_callbacks(dashboard)
     return dashboard
+
+
+def _callback_failed(error: Exception) -> None:
+    notify(explain(error), problem=True)
+    if isinstance(error, NotFoundError):
+        reload_page()  # The study has gone, and its results must not stay beside controls that still move.
 
 
 def _failed(error: Exception) -> ResponseReturnValue:

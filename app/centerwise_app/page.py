@@ -22,6 +22,8 @@ class Page:
         What must be there before `layout` is called: the upload has been read, well or not ("upload"); an
         outcome has been chosen ("cohort"); and an index ("index"); and a center ("centers"). A page that
         needs "nothing" stands apart from the studies, and is given the user's desk, a study with no table.
+    in_demo
+        False for a page that is of no use without an upload.
     """
 
     slug: str
@@ -30,6 +32,20 @@ class Page:
     order: int
     layout: Callable[[Study], Any]
     needs: Literal["nothing", "upload", "cohort", "index", "centers"] = "cohort"
+    in_demo: bool = True
+
+    def lacks(self, study: Study) -> str | None:
+        """What the user must do before this page has anything to show."""
+        if self.needs in ("nothing", "upload"):
+            return None
+        cohort = study.specification.cohort
+        if cohort is None or not study.record.table:
+            return "Choose the outcome first"
+        if self.needs != "cohort" and cohort.index is None:
+            return "Choose the prognostic index first"
+        if self.needs == "centers" and cohort.center is None:
+            return "This page needs a column of centers"
+        return None
 
 
 def page_address(study: Study, slug: str) -> str:

@@ -91,6 +91,11 @@ class Settings(BaseSettings):
         return self.access == "demo"
 
     @property
+    def days_kept(self) -> float | None:
+        """How long an unused study lasts, if not for ever."""
+        return self.retention_days or (1 if self.demo else None)
+
+    @property
     def shared(self) -> bool:
         """Whether users have names, by which they can share studies."""
         return self.access in ("oidc", "proxy")

@@ -40,8 +40,10 @@
 
   function present(on) {
     document.documentElement.classList.toggle("presenting", on);
+    sessionStorage.presenting = on ? "yes" : "";
     dispatchEvent(new Event("resize"));
   }
+  if (sessionStorage.presenting) present(true);
   document.addEventListener("click", (event) => {
     if (event.target.closest("[data-action=present]")) present(!document.documentElement.matches(".presenting"));
   });
@@ -53,11 +55,13 @@
   const plainFetch = window.fetch;
   let leaving = false;
   addEventListener("beforeunload", () => { leaving = true; });
+  // The banner is modal, since a setting changed now would be neither saved nor answered.
   function announce(message) {
     const banner = document.getElementById("connection");
-    const isNews = banner.hidden && !leaving;
-    if (isNews) Object.assign(banner, { hidden: false, textContent: message });
-    return isNews;
+    if (banner.open || leaving) return false;
+    banner.querySelector("p").textContent = message;
+    banner.showModal();
+    return true;
   }
   function reloadWhenBack() {
     plainFetch(`${config().requests_pathname_prefix}healthz`)

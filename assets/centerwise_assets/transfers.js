@@ -9,14 +9,18 @@
       zone.toggleAttribute("data-failed", Boolean(failed));
     };
     const limit = Number(zone.dataset.limit);
-    if (file.size > limit * 2 ** 20) return say(`This file is larger than the server's limit of ${limit} MB.`, true);
+    if (file.size > limit * 2 ** 20) return say(`“${file.name}” is larger than the server's limit of ${limit} MB.`, true);
+    const show = (share) => {
+      zone.style.setProperty("--sent", `${100 * share}%`);
+      say(share < 1 ? `Uploading “${file.name}”: ${Math.floor(100 * share)}%` : `Saving “${file.name}”`);
+    };
     const form = new FormData();
     form.append("file", file);
     // XMLHttpRequest, because fetch does not report an upload's progress.
     const request = new XMLHttpRequest();
     request.open("POST", zone.dataset.upload);
     request.responseType = "json";
-    request.upload.onprogress = (event) => say(`Uploading: ${Math.round((100 * event.loaded) / event.total)}%`);
+    request.upload.onprogress = (event) => show(event.loaded / event.total);
     request.onloadend = () => {
       delete zone.dataset.sending;
       if (request.status !== 200) return say(request.response?.message || "The file could not be sent.", true);
@@ -24,6 +28,7 @@
       window.centerwise.goTo(request.response.next || location.pathname);
     };
     zone.dataset.sending = "yes";
+    show(0);
     request.send(form);
   }
 

@@ -7,8 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import centerwise as cw
-from centerwise.report.blocks import Answer
-from centerwise.report.document import blocks_of
+from centerwise.report.blocks import Answer, blocks_of
 from centerwise.report.results import sections_of
 from tests.reports.exports import Report, run, unzipped
 

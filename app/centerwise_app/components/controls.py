@@ -18,8 +18,12 @@ _SEARCH: dict[str, Any] = {"selectFirstOptionOnChange": True, "nothingFoundMessa
 
 
 def icon(name: str) -> Component:
-    """One of the line drawings in icons.css."""
+    """One of the line drawings in 1-icons.css."""
     return html.Span(className=f"icon icon-{name}")
+
+
+def _disc(symbol: str) -> Component:
+    return html.Span(icon(symbol), className="disc")
 
 
 def card(*children: Any, title: str = "", className: str = "") -> Component:
@@ -92,7 +96,7 @@ def number(control_id: Any, label: str, value: float | None, **props: Any) -> Co
 
 def empty_state(title: str, text: str = "", *actions: Any, symbol: str = "info") -> Component:
     """What stands where there is nothing to show yet."""
-    children = [icon(symbol), html.P(title, className="empty-title"), html.P(text), *actions]
+    children = [_disc(symbol), html.P(title, className="empty-title"), html.P(text), *actions]
     return html.Div(children, className="empty")
 
 
@@ -107,10 +111,10 @@ def link_button(label: str, href: str, *, primary: bool = True) -> Component:
 
 
 def drop_zone(url: str, title: str, hint: str = "", *, small: bool = False) -> Component:
-    """Takes a file, by drop or by click, and posts it to `url`. upload.js does the work."""
+    """Takes a file, by drop or by click, and posts it to `url`. transfers.js does the work."""
     attributes: dict[str, Any] = {"data-upload": url, "data-limit": services().settings.max_upload_mb}
     children = [
-        icon("upload"),
+        _disc("upload"),
         html.Span(title, className="drop-title"),
         html.Span(hint, className="drop-hint"),
         html.Span(className="drop-status", role="status"),

@@ -10,11 +10,11 @@ from dash.development.base_component import Component
 
 from centerwise.errors import CenterwiseError
 from centerwise.report.blocks import Section
-from centerwise_app.callbacks import STUDY_ID, callback, clientside_callback
+from centerwise_app.callbacks import STUDY_ID, callback, clientside_callback, reload_page
 from centerwise_app.components.blocks import draw
 from centerwise_app.components.controls import empty_state, problem
 from centerwise_app.components.scenes import Cause, Scene, decide
-from centerwise_app.errors import explain, may_pass
+from centerwise_app.errors import NotFoundError, explain, may_pass
 from centerwise_app.jobs.job import Job
 from centerwise_app.jobs.manager import handle_of
 from centerwise_app.services import current_user, open_study, services
@@ -35,6 +35,8 @@ class NotReady(CenterwiseError):
 
 
 def _instead(error: Exception) -> Component:
+    if isinstance(error, NotFoundError):
+        reload_page()
     return error.state if isinstance(error, NotReady) else problem(explain(error))
 
 

@@ -64,8 +64,8 @@ def decide(job: Job[Any], study: Study, request: Any, cause: Cause, invitation: 
     if earlier:
         return Scene("outdated", "Out of date: these results are for other settings.", result=earlier)
     if cause == "cancel":
-        return Scene("stopped", notice=empty_state("Canceled", "Your settings are saved."))
+        return Scene("stopped", notice=empty_state("Canceled", "Your settings are saved.", symbol="stop"))
     if automatic or (cause == "news" and not order):
         reason = "Another window asked for something newer, or the server restarted. Your study is safe."
-        return Scene("stopped", notice=empty_state("Interrupted", reason))
+        return Scene("stopped", notice=empty_state("Interrupted", reason, symbol="stop"))
     return Scene("idle", notice=empty_state("Not run yet", invitation or "", symbol="play"))

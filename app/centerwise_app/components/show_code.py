@@ -19,6 +19,7 @@ from centerwise.report.blocks import Block, Code, Note, Section
 from centerwise.report.script import script
 from centerwise_app.callbacks import study_callback
 from centerwise_app.components.blocks import draw
+from centerwise_app.components.controls import icon
 from centerwise_app.store.study import Study
 
 Writer = Callable[..., str]
@@ -81,6 +82,8 @@ def code_button(slug: str) -> list[Component]:
         id=f"code-{slug}-dialog",
         title="The code that gives this page's numbers",
         size=860,
-        closeButtonProps={"aria-label": "Close"},
     )
-    return [html.Button("Show code", id=f"code-{slug}", className="button quiet show-code"), dialog]
+    return [
+        html.Button([icon("code"), "Show code"], id=f"code-{slug}", className="button quiet show-code"),
+        dialog,
+    ]

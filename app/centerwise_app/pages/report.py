@@ -204,21 +204,25 @@ def layout(study: ui.Study) -> list[Any]:
             label=title,
             value=part,
             disabled=bool(needs[part]) or part == "patients",
-            description=f"Needs {needs[part]}" if needs[part] else None,
+            description=f"Needs {needs[part]}"
+            if needs[part]
+            else "In every report"
+            if part == "patients"
+            else None,
         )
         for part, title in TITLES.items()
     ]
     coded = dmc.Switch(
         id="report-coded",
-        label="Replace center names by codes",
-        description="C01, C02 and so on, in every export and on this study's pages.",
+        label="Hide center names",
+        description="They become C01, C02 and so on, in every export and on this study's pages.",
         checked=spec.cohort.code_centers,
         disabled=spec.cohort.center is None or (_is_coded(study) and not study.writable),
     )
     parts = dmc.CheckboxGroup(
         html.Div(boxes, className="report-boxes"), id="report-parts", label="Parts", value=chosen
     )
-    return [ui.with_sidebar(ui.controls(parts, coded), RESULTS.layout())]
+    return [ui.with_sidebar([ui.controls(parts), ui.controls(coded)], RESULTS.layout())]
 
 
 PAGE = ui.Page("report", "Report", "Everything in one document, ready to send or to print.", 70, layout)

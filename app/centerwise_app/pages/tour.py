@@ -1,7 +1,8 @@
 """The guided tour: an index that travels beside one that does not."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import dash_mantine_components as dmc
 from dash import Input, Output, State, html
@@ -13,8 +14,8 @@ from centerwise.analysis.examples import example_specification
 from centerwise.analysis.groups import RiskGroups
 from centerwise.data.examples import EXAMPLES
 from centerwise.figures.theme import ratio_axis
-from centerwise.progress import Progress
-from centerwise.report.blocks import Answer, Block, Chart, Section
+from centerwise.progress import Progress, Update
+from centerwise.report.blocks import Answer, Block, Chart, Section, blocks_of
 from centerwise.report.centers import centers_sections
 from centerwise.report.groups import groups_sections
 from centerwise.values import Result
@@ -22,30 +23,43 @@ from centerwise_app import ui
 from centerwise_app.components.examples import example_button
 
 TRIALS = ("bladder", "uneven")
+
+
+class Step(NamedTuple):
+    """What is said, and the key of the figure that is shown of each trial. Without one, its answer is."""
+
+    title: str
+    words: str
+    chart: str | None = None
+    how_to_read: str = ""
+
+
 STEPS = (
-    (
+    Step(
         "All centers pooled",
-        "curves",
         "Two simulated trials, each with a prognostic index that splits its patients in two. With all "
         "centers pooled, both indexes look good. This is where most validations stop.",
+        "curves",
+        "The further apart the curves, the better the index.",
     ),
-    (
+    Step(
         "Center by center",
-        "effects-0",
         "Now each center is a dot, and its height is how well the index separates patients there. In the "
         "first trial the centers agree. In the second they do not, and some lie near 1, which means no effect.",
+        "effects-0",
+        "A larger dot is a center with more events.",
     ),
-    (
+    Step(
         "At a new center",
-        "density-0",
         "Your hospital was in neither trial. How much the centers differ says what to expect there: a "
         "range that stays above 1 for the first index, and a wide one that takes in 1 for the second.",
+        "density-0",
+        "The shaded range holds 95% of new centers.",
     ),
-    (
+    Step(
         "The answer",
-        None,
-        "Centerwise says this in words, at the top of the page. Open either trial to move its cutpoint and "
-        "see the answer follow.",
+        "Centerwise says all this in words, at the top of the page. Open either trial to see the figures "
+        "behind its answer, or to try another cutpoint.",
     ),
 )
 
@@ -61,18 +75,20 @@ class Tour(Result):
 def analyze_both(study: ui.Study, request: None, progress: Progress) -> Tour:
     """Each example with the specification that it opens with."""
     trials = [(EXAMPLES[key].table(), example_specification(key)) for key in TRIALS]
+    progress(Update(0.0, "Analyzing both trials"))
     return Tour(
         groups=tuple(compare_groups(*trial) for trial in trials),
         centers=tuple(validate(*trial) for trial in trials),
     )
 
 
-def _block(groups: RiskGroups, centers: Validation, chart: str | None) -> Block:
-    sections = groups_sections(groups) if chart == "curves" else centers_sections(centers)
-    blocks = (block for section in sections for block in section.blocks)
-    if chart is None:
-        return next(block for block in blocks if isinstance(block, Answer))
-    return next(block for block in blocks if isinstance(block, Chart) and block.key == chart)
+def _chart(groups: RiskGroups, centers: Validation, step: Step) -> Chart:
+    """The page's own figure, as tall as tour.css allows, and without what only a statistician needs."""
+    sections = groups_sections(groups) if step.chart == "curves" else centers_sections(centers)
+    chart = next(chart for chart in blocks_of(sections, Chart) if chart.key == step.chart)
+    traces = [trace for trace in chart.figure["data"] if "plug-in" not in trace.get("name", "")]
+    layout = {name: value for name, value in chart.figure["layout"].items() if name != "height"}
+    return replace(chart, how_to_read=step.how_to_read, figure={"data": traces, "layout": layout})
 
 
 def _on_one_scale(charts: list[Chart]) -> list[Chart]:
@@ -90,48 +106,54 @@ def _on_one_scale(charts: list[Chart]) -> list[Chart]:
     ]
 
 
-def _present(tour: Tour, step: int) -> list[Component]:
-    _, chart, words = STEPS[step]
-    blocks = [_block(*results, chart) for results in zip(tour.groups, tour.centers, strict=True)]
-    if chart:
-        blocks = [*_on_one_scale([block for block in blocks if isinstance(block, Chart)])]
+def _present(tour: Tour, position: int) -> list[Component]:
+    step = STEPS[position]
+    blocks: Sequence[Block]
+    if step.chart:
+        blocks = _on_one_scale([_chart(*both, step) for both in zip(tour.groups, tour.centers, strict=True)])
+    else:
+        blocks = [next(blocks_of(centers_sections(centers), Answer)) for centers in tour.centers]
     columns = [
         html.Div(
             [
                 *ui.draw([Section(EXAMPLES[key].title, (block,))], "tour"),
-                None if chart else example_button(key, "Open this trial", "button"),
+                None if step.chart else example_button(key, "Open this trial", "button"),
             ],
             className="stack",
         )
         for key, block in zip(TRIALS, blocks, strict=True)
     ]
-    return [html.P(words, className="tour-words"), html.Div(columns, className="tour-pair")]
+    return [html.Div(columns, className="tour-pair")]
 
 
 PANEL = ui.JobPanel(analyze_both, _present, view=[Input("tour-steps", "active")])
 
 ui.clientside_callback(
-    f"(clicks, step) => (step + 1) % {len(STEPS)}",
+    f"""(back, next, step) =>
+        dash_clientside.callback_context.triggered_id === "tour-back" ? step - 1 : (step + 1) % {len(STEPS)}""",
     Output("tour-steps", "active"),
+    Input("tour-back", "n_clicks"),
     Input("tour-next", "n_clicks"),
     State("tour-steps", "active"),
     prevent_initial_call=True,
 )
 ui.clientside_callback(
-    f"step => step < {len(STEPS) - 1} ? 'Next' : 'Start over'",
+    f"step => [step === 0, step < {len(STEPS) - 1} ? 'Next' : 'Start over']",
+    Output("tour-back", "disabled"),
     Output("tour-next", "children"),
     Input("tour-steps", "active"),
 )
 
 
 def layout(study: ui.Study) -> list[Any]:
-    """The steps, which stay in view when presenting."""
-    steps = [dmc.StepperStep(label=title) for title, _, _ in STEPS]
-    stepper = dmc.Stepper(steps, id="tour-steps", active=0, size="sm", iconSize=30)
-    return [
-        html.Div([stepper, dmc.Button("Next", id="tour-next")], className="card tour-bar"),
-        PANEL.layout(),
+    """The steps and their words, which stay in view when presenting."""
+    steps = [dmc.StepperStep(step.words, label=step.title) for step in STEPS]
+    bar = [
+        dmc.Stepper(steps, id="tour-steps", active=0, size="sm", iconSize=30),
+        dmc.Button("Back", id="tour-back", variant="default", disabled=True),
+        dmc.Button("Next", id="tour-next"),
     ]
+    return [html.Div(bar, className="card tour-bar"), PANEL.layout()]
 
 
 PAGE = ui.Page(

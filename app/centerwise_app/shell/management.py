@@ -7,10 +7,12 @@ from dash import ALL, Input, Output, State, ctx, dcc, html, no_update, set_props
 from dash.development.base_component import Component
 
 from centerwise.data.examples import EXAMPLES
+from centerwise.errors import InputError
 from centerwise_app.callbacks import callback, go_to, notify, reload_page
 from centerwise_app.components.controls import icon
 from centerwise_app.logs import audit
 from centerwise_app.services import address, current_user, open_study, services
+from centerwise_app.store.record import LONGEST_NAME
 from centerwise_app.transfers import download_address
 
 
@@ -49,12 +51,6 @@ def study_menu(study_id: str, name: str, owner: str) -> list[Component]:
     return [dmc.Menu([target, dmc.MenuDropdown(items)], position="bottom-start", shadow="md")]
 
 
-def dialog() -> Component:
-    """The one dialog, which each action fills."""
-    closing: Any = {"aria-label": "Close"}
-    return dmc.Modal(id="dialog", centered=True, closeButtonProps=closing, padding="lg")
-
-
 def _form(action: str, study_id: str, field: Component, confirm: str, **props: Any) -> Component:
     buttons = [
         dmc.Button("Cancel", id="dialog-cancel", variant="default"),
@@ -80,7 +76,14 @@ def _begin(_: Any) -> None:
     if action == "rename":
         title, form = (
             "Rename study",
-            _form(action, study_id, dmc.TextInput(label="Name", value=entry.name, **focused), "Rename"),
+            _form(
+                action,
+                study_id,
+                dmc.TextInput(
+                    label="Name", value=entry.name, inputProps={"maxLength": LONGEST_NAME}, **focused
+                ),
+                "Rename",
+            ),
         )
     elif action == "share":
         field = dmc.Textarea(
@@ -126,7 +129,11 @@ def _finish(
         return False
     study = open_study(study_id)
     if action == "rename":
-        study.rename(value)
+        try:
+            study.rename(value)
+        except InputError as error:
+            set_props("dialog-value", {"error": str(error)})
+            return no_update
     else:
         study.share(value.replace(",", "\n").replace(";", "\n").splitlines())
         audit(services().settings, study.user, "shared", study.id, viewers=study.record.viewers)

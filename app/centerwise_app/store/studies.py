@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -77,11 +78,12 @@ class Studies:
     @contextmanager
     def creating(self, user: str, name: str, **fields: Any) -> Iterator[Study]:
         """A new study, which appears only if the block that fills it succeeds."""
-        self._check_room(user)
+        taken = [entry.name for entry in self.entries(user) if entry.owner == user]
+        self._check_room(len(taken))
         study_id = secrets.token_hex(8)
         draft = private_folder(self.scratch / study_id)
         try:
-            record = Record(**fields | {"owner": user, "name": name.strip()[:LONGEST_NAME] or "Study"})
+            record = Record(**fields | {"owner": user, "name": _unlike(name.strip() or "Study", set(taken))})
             _write(draft, record)
             study = Study(study_id, draft, record, user, self.memory)
             yield study
@@ -126,7 +128,7 @@ class Studies:
     def sweep(self) -> None:
         """Delete what has passed the retention period, and what a killed process left half written."""
         now = time.time()
-        days = self.settings.retention_days or (1 if self.settings.demo else None)
+        days = self.settings.days_kept
         for folder in (*self._studies.iterdir(), *self._desks.iterdir()):
             with suppress(FileNotFoundError):
                 if days and now - (folder / RECORD).stat().st_mtime > days * DAY:
@@ -160,13 +162,20 @@ class Studies:
                     _write(folder, Record(owner=user, name=""))
         return folder
 
-    def _check_room(self, user: str) -> None:
+    def _check_room(self, owned: int) -> None:
         if self.settings.demo and sum(1 for _ in self._studies.iterdir()) >= MOST_IN_A_DEMONSTRATION:
             raise RefusedError("This demonstration is full. Please come back later.")
-        if sum(entry.owner == user for entry in self.entries(user)) >= self.settings.max_studies:
+        if owned >= self.settings.max_studies:
             raise RefusedError(
                 f"You have reached the limit of {self.settings.max_studies} studies. Delete one first."
             )
+
+
+def _unlike(name: str, taken: set[str]) -> str:
+    """The name, with a number if the user has a study of that name already."""
+    endings = ("" if number == 1 else f" ({number})" for number in count(1))
+    names = (name[: LONGEST_NAME - len(ending)] + ending for ending in endings)
+    return next(each for each in names if each not in taken)
 
 
 def _write(folder: Path, record: Record) -> None:

@@ -13,8 +13,8 @@ from centerwise.analysis.report_keywords import whole_specification
 from centerwise.analysis.specification import Specification
 from centerwise.errors import InputError
 from centerwise.progress import Progress, silent
-from centerwise.report.blocks import Chart, Table
-from centerwise.report.document import Document, blocks_of
+from centerwise.report.blocks import Chart, Table, blocks_of
+from centerwise.report.document import Document
 from centerwise.report.files import Destinations, Location
 from centerwise.report.results import sections_of
 from centerwise.report.sheets import frame_of

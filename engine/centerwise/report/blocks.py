@@ -4,8 +4,9 @@ The dashboard, the terminal, the HTML report and the spreadsheet export each ren
 so their words and numbers cannot differ. Every string is plain text, never markup.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 from centerwise.figures.theme import Figure
 
@@ -78,6 +79,7 @@ class Code:
 
 
 Block = Answer | Note | Chart | Table | Code
+Kind = TypeVar("Kind", bound=Block)
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,11 @@ class Section:
     title: str
     blocks: tuple[Block, ...]
     technical: bool = False
+
+
+def blocks_of(sections: Iterable[Section], kind: type[Kind]) -> Iterator[Kind]:
+    """The blocks of one kind."""
+    return (block for section in sections for block in section.blocks if isinstance(block, kind))
 
 
 def cell_text(cell: str | int | Number) -> str:

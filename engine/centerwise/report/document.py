@@ -1,20 +1,16 @@
 """A study's findings in the order of a report, with its figures and tables numbered."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import TypeVar
 
 from centerwise.analysis.findings import Findings
 from centerwise.analysis.parts import TITLES, Part
 from centerwise.analysis.saved import Saved
 from centerwise.data.cohort import Flow
 from centerwise.data.examples import EXAMPLES
-from centerwise.report.blocks import Answer, Block, Chart, Note, Section, Table
+from centerwise.report.blocks import Answer, Chart, Kind, Note, Section, Table, blocks_of
 from centerwise.report.results import exported_sections
 from centerwise.report.script import script
-
-Kind = TypeVar("Kind", bound=Block)
 
 _LEADING: tuple[Part, ...] = (
     "centers",
@@ -151,11 +147,6 @@ class Document:
             "Software": ", ".join(f"{name} {version}" for name, version in provenance.versions.items()),
         }
         return {label: text for label, text in lines.items() if text}
-
-
-def blocks_of(sections: tuple[Section, ...], kind: type[Kind]) -> Iterator[Kind]:
-    """The blocks of one kind."""
-    return (block for section in sections for block in section.blocks if isinstance(block, kind))
 
 
 def saved_of(findings: Findings) -> Saved:

@@ -12,11 +12,12 @@ from centerwise.analysis.scan import Scan
 from centerwise.analysis.sensitivity import Sensitivity
 from centerwise.analysis.specification import Specification
 from centerwise.data.specification import CohortSpec
+from centerwise.data.timeline import time_words
 from centerwise.formatting import counted, percent, plain
 from centerwise.posterior.priors import EXPONENTIAL
 from centerwise.report.development_methods import development_methods, external_methods
 from centerwise.report.prose import named, series, ties_method
-from centerwise.report.wording import hazard_ratio, time_text
+from centerwise.report.wording import hazard_ratio
 
 
 def methods(findings: Findings) -> dict[str, str]:
@@ -78,7 +79,7 @@ def _patients(findings: Findings) -> Iterator[str]:
     if outcome.entry:
         yield f"Patients were at risk only from “{outcome.entry}” on (delayed entry)."
     if outcome.censor_at:
-        yield f"Follow-up was censored at {time_text(outcome.censor_at, unit)}."
+        yield f"Follow-up was censored at {time_words(outcome.censor_at, unit)}."
     if recoded := [recode.column for recode in cohort.recodes if recode.to != recode.value]:
         yield f"Some values of {named(dict.fromkeys(recoded))} were recoded, as the specification lists."
     needed = ("time", "event", *["center"] * bool(cohort.center), *["index"] * bool(cohort.index))
@@ -191,7 +192,7 @@ def _sensitivity(result: Sensitivity) -> Iterator[str]:
 
 
 def _performance(result: Performance) -> Iterator[str]:
-    when, spec = time_text(result.horizon, result.unit), result.spec
+    when, spec = time_words(result.horizon, result.unit), result.spec
     wolbers = result.competing and not result.delayed_entry
     concordance = "Wolbers' C, which allows for competing events" if wolbers else "Harrell's C"
     measures = [concordance]

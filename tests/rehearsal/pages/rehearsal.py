@@ -8,7 +8,7 @@ import dash_mantine_components as dmc
 from dash import Input
 
 from centerwise.errors import FitError
-from centerwise.figures import theme
+from centerwise.figures.theme import figure, line
 from centerwise.progress import Progress, Update
 from centerwise.report.blocks import Answer, Chart, Code, Number, Section, Table
 from centerwise.values import Result
@@ -44,17 +44,17 @@ def act(study: ui.Study, request: str, progress: Progress) -> Echo:
 
 def present(name):
     def sections(echo):
-        figure = theme.figure([theme.line([0, 1], [1, len(echo.text)], echo.text)])
+        rising = figure([line([0, 1], [1, len(echo.text)], echo.text)])
         rows = tuple((f"{echo.text} {number}", Number(number, f"{number:,}")) for number in range(990, 1030))
         state = "Final" if echo.finished else "So far"
         answer = Answer(f"{state}: {echo.text}", (f"{echo.rows} rows", f"pid {echo.pid}"))
         technical = (
-            Chart(f"{name}-folded", "Folded", "Drawn when opened.", figure),
+            Chart(f"{name}-folded", "Folded", "Drawn when opened.", rising),
             Table(f"{name}-long", "Long", ("ph.ecog", "Count"), rows),
             Code("Code", echo.text),
         )
         return [
-            Section("", (answer, Chart(name, "Line", "It rises.", figure))),
+            Section("", (answer, Chart(name, "Line", "It rises.", rising))),
             Section(f"Details of {name}", technical, technical=True),
         ]
 
