@@ -1,22 +1,36 @@
-"""From a file to a checked cohort, beside R's read.csv, and how the cost grows with the rows."""
+"""From a file in each format to a checked cohort, beside R's read.csv, and how the cost grows with the rows."""
 
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 
-from benchmarks.harness import compare, measure, peak_megabytes, run_r, seconds
+from benchmarks.harness import compare, duration, measure, peak_megabytes, run_r, seconds
 from centerwise.data.building import build_cohort
 from centerwise.data.keywords import cohort_spec
 from centerwise.data.profiles import profile_table
 from centerwise.data.reading import read
 from tests.browser.driving import Dashboard, chromium
+from tests.input.code_pages import LANGUAGES, trial_text
 from tests.servers import Server
 
 DURATION = cohort_spec(time="days", event="died", center="center", index="score")
 DATES = cohort_spec(start="randomized", end="last_seen", event="died", center="center", index="score")
+WRITERS = {
+    "CSV": lambda table, path: table.to_csv(path, index=False),
+    "European CSV": lambda table, path: table.to_csv(
+        path, index=False, sep=";", decimal=",", encoding="cp1252"
+    ),
+    "Excel": lambda table, path: table.to_excel(path, index=False, engine="xlsxwriter"),
+    "SPSS": pyreadstat.write_sav,
+    "Stata": pyreadstat.write_dta,
+    "SAS transport": pyreadstat.write_xport,
+    "Parquet": pd.DataFrame.to_parquet,
+}
 
 
 def registry(rows, centers=500):
@@ -60,6 +74,48 @@ def upload_beside_another_user(path, folder):
         return time.perf_counter() - start, max(waits)
 
 
+def each_format(path):
+    for rows, centers in ((250, 10), (2500, 63), (25_000, 200), (250_000, 500)):
+        table, times = registry(rows, centers), {}
+        for name, write in WRITERS.items():
+            if name != "Excel" or rows < 100_000:  # Writing the largest workbook would take half a minute.
+                write(table, path)
+                times[name] = seconds(lambda: read(path), budget=0.3)
+        listed = ", ".join(f"{name} {duration(time)}" for name, time in times.items())
+        print(f"Read {rows:,} rows: {listed}", flush=True)
+
+
+def large_files(path):
+    costs = []
+    for rows in (200_000, 2_000_000):
+        WRITERS["CSV"](registry(rows), path)
+        size = f"{rows:,} rows"
+        costs.append(seconds(lambda: read(path)))
+        peer = run_r("reading.R", path)["seconds"]
+        work = f"Read a CSV, {size}, {path.stat().st_size / 1e6:.0f} MB"
+        compare(work, costs[-1], "read.csv", peer, goal=20)
+        peak = peak_megabytes(f"import centerwise as cw; cw.read({str(path)!r})")
+        measure(f"Peak memory of reading, {size}", peak, "MB")
+        table = read(path)
+        measure(f"Column profiles, {size}", seconds(lambda t=table: profile_table(t), budget=0.5))
+        for name, spec in (("a duration", DURATION), ("two dates", DATES)):
+            measure(
+                f"Cohort from {name}, {size}", seconds(lambda t=table, s=spec: build_cohort(t, s), budget=0.5)
+            )
+    measure("Reading ten times the rows", costs[1] / costs[0], "times", most=12)
+
+
+def code_pages(path):
+    """How often a file that is not Unicode is read as it was written, with 3 centers or 8."""
+    for language, (encoding, *_) in LANGUAGES.items():
+        texts = [trial_text(language, *case) for case in product(range(5), (3, 8), (False, True))]
+        right = 0
+        for text in texts:
+            path.write_bytes(text.encode(encoding))
+            right += read(path).to_csv(index=False, lineterminator="\r\n") == text
+        print(f"{language} in {encoding}: {right} of {len(texts)} files read right", flush=True)
+
+
 def run():
     numbers = registry(2500, 63).assign(center=lambda table: table["center"].factorize()[0])
     measure(
@@ -68,27 +124,13 @@ def run():
         most=0.001,
     )
     with tempfile.TemporaryDirectory() as folder:
-        path, costs = Path(folder, "registry.csv"), []
-        for rows in (200_000, 2_000_000):
-            registry(rows).to_csv(path, index=False)
-            table = read(path)
-            size = f"{rows:,} rows"
-            costs.append(seconds(lambda: read(path)))
-            peer = run_r("reading.R", path)["seconds"]
-            compare(f"Read a CSV, {size}, {path.stat().st_size / 1e6:.0f} MB", costs[-1], "read.csv", peer)
-            measure(
-                f"Peak memory of reading, {size}",
-                peak_megabytes(f"import centerwise as cw; cw.read({str(path)!r})"),
-                "MB",
-            )
-            measure(f"Column profiles, {size}", seconds(lambda table=table: profile_table(table)))
-            for name, spec in (("a duration", DURATION), ("two dates", DATES)):
-                measure(f"Cohort from {name}, {size}", seconds(lambda t=table, s=spec: build_cohort(t, s)))
-        measure("Reading ten times the rows", costs[1] / costs[0], "times", most=12)
-        registry(1_000_000).to_csv(path, index=False, sep=";", decimal=",", encoding="cp1252")
-        measure(
-            "Read 1,000,000 rows with semicolons, decimal commas, Windows-1252", seconds(lambda: read(path))
-        )
+        path = Path(folder, "registry.xlsx")  # pandas wants this ending for Excel, and the reader ignores it.
+        each_format(path)
+        code_pages(path)
+        path = path.with_suffix(".csv")
+        large_files(path)
+        WRITERS["European CSV"](registry(1_000_000), path)
+        measure("Read a European CSV, 1,000,000 rows", seconds(lambda: read(path)))
         preview, wait = upload_beside_another_user(path, Path(folder))
         measure("The same file, from upload to preview", preview)
         measure("Another user's slowest page meanwhile", wait)

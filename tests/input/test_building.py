@@ -307,3 +307,8 @@ def test_covariates_and_subsets():
 def test_a_specification_survives_json():
     spec = cohort_spec(time="t", event="e", score=["a > 1", "2 * b"], where="c = x | y", missing={"a": 9})
     assert CohortSpec.model_validate_json(spec.model_dump_json()) == spec
+
+
+@pytest.mark.parametrize(("term", "coefficient"), [("−0.5 * age", -0.5), ("0,035 * age", 0.035)])
+def test_a_coefficient_as_a_paper_prints_it(term, coefficient):
+    assert cohort_spec(time="t", event="e", score=term).index.terms[0].coefficient == coefficient

@@ -1,5 +1,6 @@
 """Files as people save them."""
 
+import io
 import zipfile
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from centerwise.data.building import build_cohort
 from centerwise.data.keywords import cohort_spec
 from centerwise.data.reading import read_file
 from centerwise.models.cox import cohort_risk_sets, fit_cox
+from tests.input.code_pages import LANGUAGES, trial_text
 from tests.shared import shared_file
 
 FILES = Path(__file__).parent / "files"
@@ -108,6 +110,37 @@ def test_reading_says_how_the_file_was_read():
     _, reading = read_file(FILES / "title_rows.xlsx")
     assert (reading.sheet, reading.sheets, reading.rows) == ("Patients", ("Notes", "Patients"), 60)
     assert "Skipped 1 row of notes or totals below the table." in reading.notes
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_code_page_is_found_and_named(text, language):
+    content = trial_text(language, seed=0)
+    table = text(content.encode(LANGUAGES[language][0]))
+    assert table.to_dict("list") == pd.read_csv(io.StringIO(content)).to_dict("list")
+    assert "does not state its encoding" in table.attrs["centerwise.notes"][0]
+    assert "centerwise.notes" not in text(content).attrs
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "cp1252"])
+def test_the_only_accent_may_come_late(text, encoding):
+    table = text(("center,days\n" + "Leeds,120\n" * 50_000 + "Zürich,7\n").encode(encoding))
+    assert table["center"].iloc[-1] == "Zürich"
+
+
+def test_the_only_sign_past_ascii_may_be_a_minus(text):
+    assert text("site,score\n1,−2\n2,1\n")["score"].tolist() == [-2, 1]
+
+
+def test_a_file_in_two_encodings_is_refused(text):
+    with pytest.raises(cw.InputError, match=r"encoding “UTF-8”.*--encoding"):
+        text(("center,days\n" + "Zürich,120\n" * 400_000).encode() + "Zürich,7\n".encode("cp1252"))
+
+
+def test_a_column_is_judged_by_all_its_rows(text):
+    """The file is parsed in blocks, and only the last row of the last one is odd."""
+    table = text("code;crp;size;weight;sex\n" + "12;3;1,5;70;F\n" * 100_000 + "007;<5;NA;1.070,5; f\n")
+    assert table.iloc[-1].fillna("missing").tolist() == ["007", "<5", "missing", 1070.5, "F"]
+    assert table.iloc[0].tolist() == ["12", "3", 1.5, 70, "F"]
 
 
 def test_value_labels_keep_their_order_and_numbers_through_parquet(tmp_path):

@@ -49,14 +49,10 @@ class Exports:
     def origin(self) -> "Origin":
         """The files, and how the first is read."""
         from centerwise.analysis.provenance import Origin
-        from centerwise.data.formats.options import SEPARATORS
         from centerwise.data.keywords import checked
 
-        signs = {name: sign for sign, name in SEPARATORS.items()} | {"\\t": "\t"}
-        separator = self._reading.get("separator", "")
-        reading = self._reading | ({"separator": signs[separator]} if separator in signs else {})
         second = self._second.name if self._second else ""
-        return checked(Origin, file=self._file.name, reading=reading, second_file=second)
+        return checked(Origin, file=self._file.name, reading=self._reading, second_file=second)
 
     def write(
         self,

@@ -106,7 +106,7 @@ def check_one_row_each(
     )
     if name is None or spec.allow_repeated_ids:
         return
-    if not columns.recodes(name) and columns.series(name).is_unique:
+    if not columns.recodes(name) and _is_unique(columns.series(name)):
         return
     ids = columns[name].take(rows)
     codes, _ = pd.factorize(ids.values)
@@ -122,6 +122,12 @@ def check_one_row_each(
             f"If these are different patients, set {option('allow-repeated-ids')}.",
             [Remedy("These are different patients", {"allow_repeated_ids": True})],
         )
+
+
+def _is_unique(ids: pd.Series) -> bool:
+    # Ids usually stand in order, which is much quicker to see than that none of a million texts repeats.
+    is_rising = ids.dtype == "str" and bool((ids.array[:-1] < ids.array[1:]).all())
+    return is_rising or ids.is_unique
 
 
 def direction_note(index: Index, time: NDArray[np.float64], event: NDArray[np.bool_]) -> str | None:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centerwise.data.cohort import Cohort, Factor, Index
+from centerwise.data.problems import listed, quoted
 from centerwise.errors import InputError
 from centerwise.formatting import plain
 from centerwise.values import Result, Spec
@@ -147,10 +148,10 @@ def _between(low: float, high: float, whole: bool) -> str:
 def _by_levels(
     index: Index, levels: tuple[str, ...], spec: GroupSpec
 ) -> tuple[NDArray[np.int64], tuple[str, ...]]:
-    listed = ", ".join(f"“{level}”" for level in levels[:12]) + (", …" if len(levels) > 12 else "")
+    known = listed(map(quoted, levels), 12)
     if spec.cutpoints or spec.coding == "continuous":
         raise InputError(
-            f"“{index.name}” holds categories ({listed}), not numbers. Assign its levels to groups."
+            f"“{index.name}” holds categories ({known}), not numbers. Assign its levels to groups."
         )
     chosen = spec.levels or tuple((level,) for level in levels)
     group_of = {level.strip().casefold(): group for group, members in enumerate(chosen) for level in members}
@@ -158,7 +159,7 @@ def _by_levels(
         raise InputError(f"A level of “{index.name}” is in more than one group. Put each in exactly one.")
     if missing := [level for level in levels if level.strip().casefold() not in group_of]:
         raise InputError(
-            f"The level “{missing[0]}” of “{index.name}” is in no group. Its levels are {listed}."
+            f"The level “{missing[0]}” of “{index.name}” is in no group. Its levels are {known}."
         )
     lookup = (
         np.array([group_of[level.strip().casefold()] for level in levels])
@@ -167,7 +168,7 @@ def _by_levels(
     )
     for group, members in enumerate(chosen):
         if group not in lookup:
-            raise InputError(f"No patient is in the group “{' or '.join(members)}”. The levels are {listed}.")
+            raise InputError(f"No patient is in the group “{' or '.join(members)}”. The levels are {known}.")
     return lookup[index.values.astype(np.int64)], tuple(" or ".join(members) for members in chosen)
 
 

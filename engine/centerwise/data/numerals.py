@@ -1,5 +1,6 @@
 """Numbers written as text, with a decimal point or a decimal comma."""
 
+import re
 from typing import Literal
 
 import numpy as np
@@ -14,7 +15,6 @@ Mark = Literal[".", ","]
 _OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
 _SPACES = " '’\u00a0\u202f"
 _EITHER_WAY = r"^[-+−]?[1-9]\d{0,2}[.,]\d{3}$"
-_CODE = r"^(0\d+|\d{16,})$"
 _NO_NUMBER = pa.array(sorted(MISSING_WORDS | UNKNOWN_WORDS))
 
 
@@ -47,7 +47,9 @@ def reads_either_way(texts: pa.Array) -> str | None:
 
 def has_codes(texts: pa.Array) -> bool:
     """Whether some digits would not survive as a number: "007", or an id too long for a float."""
-    return bool(pc.any(pc.match_substring_regex(texts, _CODE)).as_py())
+    length = pc.binary_length(texts)
+    is_lost = pc.or_(pc.and_(pc.starts_with(texts, "0"), pc.greater(length, 1)), pc.greater(length, 15))
+    return bool(pc.any(pc.ascii_is_decimal(texts.filter(is_lost))).as_py())
 
 
 def says_no_number(texts: pa.Array) -> NDArray[np.bool_]:
@@ -56,9 +58,11 @@ def says_no_number(texts: pa.Array) -> NDArray[np.bool_]:
 
 
 def typed_number(text: str) -> float | None:
-    """A number that the user typed into an option, with either mark, or None."""
+    """A number that the user typed into an option, with either mark, or None. "1,500" has two readings, so is none."""
+    if "," in text and re.match(_EITHER_WAY, text):
+        return None
     try:
-        number = float(text.replace("−", "-") if text[-4:-3] == "," else text.replace(",", "."))
+        number = float(text.replace("−", "-").replace(",", "."))
     except ValueError:
         return None
     return number if np.isfinite(number) else None

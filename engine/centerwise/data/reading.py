@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from centerwise.data.columns import DECIMAL_MARK, READING_NOTES
-from centerwise.data.formats.options import SEPARATORS, Format, Reading, ReadOptions
+from centerwise.data.formats.options import Format, Reading, ReadOptions
 from centerwise.data.keywords import checked
 from centerwise.data.limits import check_size
 from centerwise.data.problems import quoted
@@ -40,9 +40,6 @@ def read(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
         Where the file cannot be read, or is past a limit.
     """
     given = {name: value for name, value in options.items() if value is not None}
-    if isinstance(separator := given.get("separator"), str):
-        named = {name: sign for sign, name in SEPARATORS.items()} | {"\\t": "\t"}
-        given["separator"] = named.get(separator, separator)
     return read_file(path, checked(ReadOptions, **given))[0]
 
 

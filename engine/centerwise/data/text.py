@@ -64,13 +64,16 @@ def merge_spellings(spellings: Sequence[str], counts: Sequence[int]) -> tuple[ND
     # Among two-letter codes, NA is Naples or Namibia.
     is_code = all(len(label) == 2 and label.isalpha() and label.isupper() for label in cleaned if label)
     missing = {""} if is_code and len(cleaned) > 3 else MISSING_WORDS
+    keys = list(map(label_key, cleaned))
+    if len(set(keys)) == len(keys) and missing.isdisjoint(map(str.casefold, cleaned)):
+        return np.arange(len(keys)), cleaned
     variants: dict[str, dict[str, int]] = {}
-    for label, count in zip(cleaned, counts, strict=True):
+    for key, label, count in zip(keys, cleaned, counts, strict=True):
         if label.casefold() not in missing:
-            tally = variants.setdefault(label_key(label), {})
+            tally = variants.setdefault(key, {})
             tally[label] = tally.get(label, 0) + count
     place = {key: position for position, key in enumerate(variants)}
-    positions = np.array([place.get(label_key(label), -1) for label in cleaned], dtype=np.int64)
+    positions = np.array([place.get(key, -1) for key in keys], dtype=np.int64)
     return positions, [_commonest(tally) for tally in variants.values()]
 
 

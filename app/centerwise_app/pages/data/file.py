@@ -7,7 +7,7 @@ import pandas as pd
 from dash import Input, State, html
 from dash.development.base_component import Component
 
-from centerwise.data.formats.options import FORMAT_NAMES, SEPARATORS, Reading, ReadOptions
+from centerwise.data.formats.options import ENCODINGS, FORMAT_NAMES, SEPARATORS, Reading, ReadOptions
 from centerwise.data.keywords import checked
 from centerwise.data.problems import quoted
 from centerwise.data.text import label_of
@@ -19,20 +19,6 @@ from centerwise_app.services import address
 PREVIEW_ROWS, PREVIEW_COLUMNS, LONGEST_CELL = 50, 150, 200
 
 _MARKS = {".": "decimal point", ",": "decimal comma"}
-_ENCODINGS = {
-    "utf_8": "UTF-8",
-    "utf_16": "UTF-16",
-    "cp1252": "Windows Western",
-    "cp1250": "Windows Central European",
-    "cp1251": "Windows Cyrillic",
-    "cp1253": "Windows Greek",
-    "cp1254": "Windows Turkish",
-    "cp1257": "Windows Baltic",
-    "mac_roman": "Mac Roman",
-    "cp932": "Japanese",
-    "gb18030": "Chinese",
-    "cp949": "Korean",
-}
 
 
 def file_card(study: ui.Study) -> Component:
@@ -73,7 +59,7 @@ def _facts(reading: Reading) -> list[str]:
         f"{separator}-separated text" if separator else FORMAT_NAMES[reading.format],
         reading.sheet and f"sheet {quoted(reading.sheet)}",
         reading.decimal and _MARKS[reading.decimal],
-        reading.encoding and _ENCODINGS.get(reading.encoding, reading.encoding),
+        reading.encoding and ENCODINGS.get(reading.encoding, reading.encoding),
         reading.header_row and f"names in row {reading.header_row}",
     )
     return [fact for fact in facts if fact]
@@ -129,7 +115,7 @@ def _overrides(study: ui.Study) -> list[Component]:
                 kind in (None, "text"),
             ),
             pick("decimal", "Decimal mark", {".": "Point (1.5)", ",": "Comma (1,5)"}, is_grid),
-            pick("encoding", "Encoding", _ENCODINGS, kind not in ("workbook", "parquet")),
+            pick("encoding", "Encoding", ENCODINGS, kind not in ("workbook", "parquet")),
             ui.multi_select(
                 "data-read-text_columns",
                 "Keep as written",

@@ -1,12 +1,12 @@
 """CSV, TSV and their kin."""
 
+import codecs
 import csv
 import io
 from collections import Counter
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -14,43 +14,46 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from centerwise.data.formats.cells import trimmed, typed_table
+from centerwise.data.formats.encoding import as_utf8, find_encoding, wrong_encoding
 from centerwise.data.formats.layout import TOP_ROWS, cut_out_table, find_header, unnamed
 from centerwise.data.formats.options import SEPARATORS, Reading, ReadOptions
 from centerwise.data.limits import check_shape
-from centerwise.data.problems import DataProblem, listed, option, quoted
+from centerwise.data.problems import DataProblem, listed, option
 from centerwise.errors import InputError
 from centerwise.formatting import counted
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
-"""Those that are found unasked. A few names are too little text to tell the other code pages apart."""
-
 _TOP_BYTES = 4_000_000
+_BLOCK_BYTES = 1 << 20
 
 
 def read_delimited(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, Reading]:
     """Read a text file."""
-    content, encoding = _as_utf8(path.read_bytes(), options.encoding)
-    start = content[:_TOP_BYTES].decode(errors="ignore")
-    lines = list(islice(io.StringIO(start, newline=""), TOP_ROWS + (options.header_row or 0)))
-    separator = options.separator or _find_separator(lines)
-    top, ends = _parse(lines, separator)
-    position = find_header(top, options.header_row)
-    header = top[position]
-    if len(header) == 1:
-        raise DataProblem(
-            "The file does not look like a table: it has one column only.",
-            f"If it is one, name the character between its columns with {option('separator')}.",
-        )
-    body = memoryview(content)[len("".join(lines[: ends[position]]).encode()) :]
-    width = max(map(len, top[position:]))
-    check_shape(max(content.count(b"\n"), content.count(b"\r")) - ends[position], width)
-    columns = _columns(body, separator, width, b'"' in content)
-    del content, body
+    encoding, guessed = (options.encoding, []) if options.encoding else find_encoding(path)
+    with as_utf8(path, encoding) as source:
+        try:
+            start = source.read(min(source.size(), _TOP_BYTES))
+            text = codecs.getincrementaldecoder("utf-8-sig")().decode(start)
+        except UnicodeError:
+            raise wrong_encoding(encoding) from None
+        lines = list(islice(io.StringIO(text, newline=""), TOP_ROWS + (options.header_row or 0)))
+        separator = options.separator or _find_separator(lines)
+        top, ends = _parse(lines, separator)
+        position = find_header(top, options.header_row)
+        header = top[position]
+        if len(header) == 1:
+            raise DataProblem(
+                "The file does not look like a table: it has one column only.",
+                f"If it is one, name the character between its columns with {option('separator')}.",
+            )
+        width = max(map(len, top[position:]))
+        source.seek(len("".join(lines[: ends[position]]).encode()) + 3 * start.startswith(codecs.BOM_UTF8))
+        cells = dict(enumerate(_columns(source, separator, width, encoding)))
+    del source
     last_named = max(place for place, name in enumerate(header) if name.strip())
-    is_short = columns[last_named].is_null().to_numpy(zero_copy_only=False)
-    columns = [trimmed(columns.pop(0)) for _ in range(width)]  # Each is freed once it is trimmed.
+    is_short = cells[last_named].is_null().to_numpy()
     above = sum(any(cell.strip() for cell in row) for row in top[:position])
-    named, rows, notes = cut_out_table(header, columns, above)
+    # No name holds on to the cells, so that each column is freed once it is read.
+    named, rows, notes = cut_out_table(header, [trimmed(cells.pop(place)) for place in range(width)], above)
     if len(short := np.flatnonzero(is_short[rows]) + 1):
         notes.append(
             f"There are fewer cells than column names in {counted(len(short), 'row')} "
@@ -66,23 +69,8 @@ def read_delimited(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, Read
         separator=separator,
         decimal=mark,
         header_row=position + 1,
-        notes=(*notes, *respelled),
+        notes=(*guessed, *notes, *respelled),
     )
-
-
-def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
-    if encoding is not None:
-        try:
-            return content.decode(encoding).removeprefix("\ufeff").encode(), encoding
-        except (LookupError, UnicodeError):
-            raise InputError(f"The file cannot be read in the encoding {quoted(encoding)}.") from None
-    match = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
-    if match is None:
-        raise DataProblem(
-            "The file is neither text in a usual encoding nor an Excel, SPSS, Stata, SAS or Parquet file.",
-            f"If it is text, name its encoding with {option('encoding')}.",
-        )
-    return str(match).removeprefix("\ufeff").encode(), match.encoding
 
 
 def _parse(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
@@ -107,31 +95,45 @@ def _find_separator(lines: list[str]) -> str:
     return max(SEPARATORS, key=regularity)
 
 
-def _columns(body: memoryview, separator: str, width: int, has_quotes: bool) -> list[pa.ChunkedArray]:
-    if not len(body):
+def _columns(source: pa.NativeFile, separator: str, width: int, encoding: str) -> list[pa.ChunkedArray]:
+    """Every cell from here to the end, as text."""
+    start = source.tell()
+    if start == source.size():
         raise InputError("The file has column names but no rows of data.")
+    lines, has_quotes = _survey(source)
+    check_shape(lines, width)
     overlong: list[arrow_csv.InvalidRow] = []
 
     def refuse(row: arrow_csv.InvalidRow) -> str:
         overlong.append(row)
         return "error"
 
-    try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(body),
+    def parse(in_order: bool) -> pa.Table:
+        return arrow_csv.read_csv(
+            source.get_stream(start, source.size() - start),
             arrow_csv.ReadOptions(
-                use_threads=False, column_names=[str(n) for n in range(width)], block_size=1 << 23
+                use_threads=not in_order,
+                column_names=[str(n) for n in range(width)],
+                block_size=_BLOCK_BYTES * (8 if in_order else 1),
             ),
             arrow_csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=has_quotes,
                 pad_short_rows=True,
-                invalid_row_handler=refuse,
+                invalid_row_handler=refuse if in_order else None,
             ),
-            arrow_csv.ConvertOptions(default_column_type=pa.string(), check_utf8=False),
+            arrow_csv.ConvertOptions(default_column_type=pa.string()),
         )
-    except pa.ArrowInvalid:
-        raise (_spilled(overlong[0].number) if overlong else _open_quote(None)) from None
+
+    try:
+        try:
+            table = parse(in_order=False)
+        except pa.ArrowInvalid:
+            table = parse(in_order=True)  # Threads do not know the number of a faulty row.
+    except pa.ArrowInvalid as error:
+        if overlong:
+            raise _spilled(overlong[0].number) from None
+        raise (wrong_encoding(encoding) if "invalid UTF8" in str(error) else _open_quote(None)) from None
     sign = rf"\x{ord(separator):02x}"
     whole_row = rf"\n([^\n{sign}]*{sign}){{{min(width - 1, 50)}}}"
     for column in table.columns if has_quotes else ():
@@ -140,6 +142,17 @@ def _columns(body: memoryview, separator: str, width: int, has_quotes: bool) -> 
             if (row := pc.index(swallowed, True).as_py()) >= 0:
                 raise _open_quote(row + 1)
     return table.columns
+
+
+def _survey(source: pa.NativeFile) -> tuple[int, bool]:
+    """How many lines are left, and whether any has a quotation mark."""
+    feeds, returns, has_quotes = 0, 0, False
+    while block := source.read(_BLOCK_BYTES // 8):
+        signs = np.frombuffer(block, np.uint8)
+        feeds += int(np.count_nonzero(signs == ord("\n")))
+        returns += int(np.count_nonzero(signs == ord("\r")))
+        has_quotes = has_quotes or b'"' in block
+    return max(feeds, returns), has_quotes
 
 
 def _spilled(row: int) -> InputError:

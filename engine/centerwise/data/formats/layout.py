@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import reduce
 from statistics import median_high
 
 import numpy as np
@@ -51,15 +52,13 @@ def find_header(top: Sequence[Sequence[str]], header_row: int | None) -> int:
 
 
 def cut_out_table(
-    header: Sequence[str], columns: Sequence[pa.Array], above: int
-) -> tuple[dict[str, pa.Array], NDArray[np.int64], list[str]]:
+    header: Sequence[str], columns: Sequence[pa.ChunkedArray], above: int
+) -> tuple[dict[str, pa.ChunkedArray], NDArray[np.int64], list[str]]:
     """The named columns under a header, the rows that hold patients, and notes that count the rest."""
     names = [label_of(name) for name in header] + [""] * (len(columns) - len(header))
-    filled = np.zeros(len(columns[0]), dtype=np.int32)
-    for column in columns:
-        filled += column.is_valid().to_numpy(zero_copy_only=False)
+    is_filled = reduce(pc.or_, (column.is_valid() for column in columns)).to_numpy(zero_copy_only=False)
     is_repeat = _repeats_header(header, columns)
-    rows = np.flatnonzero((filled > 0) & ~is_repeat)
+    rows = np.flatnonzero(is_filled & ~is_repeat)
     below = _rows_below(columns, rows, sum(map(bool, names)))
     has_units = len(rows) > 1 and all(map(_UNIT.fullmatch, _cells(columns, rows[0])))
     rows = rows[int(has_units) : len(rows) - below]
@@ -72,7 +71,9 @@ def cut_out_table(
         (below, "of notes or totals below the table"),
     )
     notes = [f"Skipped {counted(count, 'row')} {where}." for count, where in skipped if count]
-    if len(rows) < len(filled):
+    if rows[-1] - rows[0] < len(rows):
+        columns = [column[rows[0] : rows[-1] + 1] for column in columns]
+    else:
         columns = [column.take(rows) for column in columns]
     kept = [
         position
@@ -102,7 +103,7 @@ def unique_names(names: Sequence[str]) -> list[str]:
     return unique
 
 
-def _repeats_header(header: Sequence[str], columns: Sequence[pa.Array]) -> NDArray[np.bool_]:
+def _repeats_header(header: Sequence[str], columns: Sequence[pa.ChunkedArray]) -> NDArray[np.bool_]:
     repeats = np.ones(len(columns[0]), dtype=bool)
     for name, column in zip(header, columns, strict=False):
         if name.strip() and repeats.any():
@@ -111,7 +112,7 @@ def _repeats_header(header: Sequence[str], columns: Sequence[pa.Array]) -> NDArr
     return repeats
 
 
-def _rows_below(columns: Sequence[pa.Array], rows: NDArray[np.int64], width: int) -> int:
+def _rows_below(columns: Sequence[pa.ChunkedArray], rows: NDArray[np.int64], width: int) -> int:
     """How many of the last rows are footnotes or totals."""
     for below, row in enumerate(rows[: -TOP_ROWS - 1 : -1]):
         cells = _cells(columns, row)
@@ -121,11 +122,11 @@ def _rows_below(columns: Sequence[pa.Array], rows: NDArray[np.int64], width: int
     return 0
 
 
-def _is_summary(columns: Sequence[pa.Array], row: int, first: str) -> bool:
+def _is_summary(columns: Sequence[pa.ChunkedArray], row: int, first: str) -> bool:
     """A "Total" that its column holds nowhere else, unlike a kind of gastrectomy."""
     column = next(column for column in columns if column[row].is_valid)
     return bool(_SUMMARY.fullmatch(first)) and pc.sum(pc.equal(column, column[row])).as_py() == 1
 
 
-def _cells(columns: Sequence[pa.Array], row: int) -> list[str]:
+def _cells(columns: Sequence[pa.ChunkedArray], row: int) -> list[str]:
     return [label_of(column[row].as_py()) for column in columns if column[row].is_valid]

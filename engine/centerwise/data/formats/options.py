@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from centerwise.values import Result, Spec
 
@@ -18,6 +18,23 @@ FORMAT_NAMES: dict[Format, str] = {
     "parquet": "Parquet",
 }
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
+ENCODINGS = {
+    "utf_8": "UTF-8",
+    "utf_16": "UTF-16",
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "mac_roman": "Mac Roman",
+    "cp932": "Japanese",
+    "gb18030": "Simplified Chinese",
+    "big5hkscs": "Traditional Chinese",
+    "cp949": "Korean",
+}
 
 
 class ReadOptions(Spec):
@@ -25,6 +42,8 @@ class ReadOptions(Spec):
 
     Attributes
     ----------
+    separator
+        A character, or its name in SEPARATORS.
     header_row
         The row of column names, counted from 1.
     text_columns
@@ -37,6 +56,12 @@ class ReadOptions(Spec):
     sheet: str | None = None
     header_row: Annotated[int, Field(ge=1, le=1000)] | None = None
     text_columns: tuple[str, ...] = ()
+
+    @field_validator("separator", mode="before")
+    @classmethod
+    def _may_be_named(cls, separator: object) -> object:
+        named = {name: sign for sign, name in SEPARATORS.items()} | {"\\t": "\t"}
+        return named.get(separator, separator) if isinstance(separator, str) else separator
 
 
 class Reading(Result):

@@ -70,7 +70,7 @@ def _join_spellings(table: pd.DataFrame, options: ReadOptions) -> list[str]:
     respelled = []
     for name, dtype in table.dtypes.items():
         if isinstance(dtype, pd.StringDtype) and name not in options.text_columns:
-            table[name], was_respelled = labels(trimmed(pa.array(table[name]).cast(pa.string())))
+            table[name], was_respelled = labels(trimmed(pa.chunked_array(table[name]).cast(pa.string())))
             respelled += [name] * was_respelled
     return respelling_notes(respelled)
 

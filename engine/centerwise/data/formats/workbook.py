@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -107,10 +108,11 @@ def _texts(rows: Sequence[Sequence[object]]) -> list[list[str]]:
     return [["" if cell is None else label_of(cell) for cell in row] for row in rows]
 
 
-def _column(cells: list[object]) -> pa.Array:
+def _column(cells: list[object]) -> pa.ChunkedArray:
     """Numbers where every cell is one, and otherwise text."""
     if set(map(type, cells)) <= {float, int, type(None)}:
-        numbers = pa.array(cells, pa.float64())
+        numbers = pa.chunked_array([cells], pa.float64())
         is_whole = pc.all(pc.and_(pc.equal(numbers, pc.floor(numbers)), pc.less(pc.abs(numbers), 2.0**53)))
         return numbers.cast(pa.int64()) if is_whole.as_py() else numbers
-    return trimmed(pa.array([cell if cell is None else label_of(cell) for cell in cells], pa.string()))
+    label = lru_cache(maxsize=None, typed=True)(label_of)
+    return trimmed(pa.chunked_array([[cell if cell is None else label(cell) for cell in cells]], pa.string()))
