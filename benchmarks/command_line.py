@@ -1,39 +1,51 @@
-"""Whole commands, start-up included."""
+"""Whole commands on every input, start-up included."""
 
+import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
-import numpy as np
-
-from benchmarks.frailty import trial
-from benchmarks.harness import duration, measure, seconds
+from benchmarks.harness import grid, measure, seconds
+from benchmarks.trials import CUTPOINT, studies
 
 PROGRAM = str(Path(sys.executable).with_name("centerwise"))
-OUTCOME = "trial.csv --time time --event event"
-COMMANDS = {
-    "validate": f"validate {OUTCOME} --center center --index x --cutpoints 0.5 --json",
-    "validate --report": f"validate {OUTCOME} --center center --index x --cutpoints 0.5 --report report.html",
-    "performance": f"performance {OUTCOME} --center center --index x --json",
-    "scan": f"scan {OUTCOME} --center center --index x --json",
-    "develop": f"develop {OUTCOME} --predictors x,age --splines age --bootstrap 200 --json",
-}
+OUTCOME = "trial.csv --time time --event event --center center"
 
 
-def timed(command, folder):
-    arguments = [PROGRAM, *command.split()]
-    return seconds(lambda: subprocess.run(arguments, cwd=folder, check=True, capture_output=True), budget=1)
+def commands(covariates):
+    index = f"{OUTCOME} --index x" + (f" --covariates {','.join(covariates)}" if covariates else "")
+    cut, predictors = f"{index} --cutpoints {CUTPOINT}", ",".join(["x", "sex", *covariates])
+    return {
+        "`validate`": f"validate {cut}",
+        "`validate --report --tables`": f"validate {cut} --report report.html --tables tables.xlsx",
+        "`validate --sensitivity`": f"validate {cut} --sensitivity",
+        "`scan`": f"scan {index}",
+        "`performance`": f"performance {index}",
+        "`develop`, 200 resamples": f"develop {OUTCOME} --predictors {predictors} --splines age --bootstrap 200",
+        "`simulate`, 10 trials": f"simulate --like {OUTCOME} --index x --cutpoint {CUTPOINT} --replicates 10",
+    }
+
+
+def call(command, folder, **environment):
+    subprocess.run(
+        [PROGRAM, *command.split()], cwd=folder, env=os.environ | environment, check=True, capture_output=True
+    )
 
 
 def run():
     with tempfile.TemporaryDirectory() as folder:
-        measure("centerwise --help", timed("--help", folder), most=0.3)
-        for patients, centers in ((250, 10), (2500, 63), (25000, 200)):
-            table, rng = trial(patients, centers, 13, share_poor=0.5), np.random.default_rng(0)
-            table = table.assign(x=table.x + rng.normal(0, 0.6, patients), age=rng.normal(60, 10, patients))
+        measure("centerwise --help", seconds(lambda: call("--help", folder)), most=0.3)
+        columns = {}
+        for name, table, covariates in studies():
             table.to_csv(Path(folder, "trial.csv"), index=False)
-            times = ", ".join(
-                f"{name} {duration(timed(command, folder))}" for name, command in COMMANDS.items()
-            )
-            print(f"{patients:,} x {centers}: {times}", flush=True)
+            if not columns:
+                start = time.perf_counter()
+                call(commands([])["`validate`"], folder, NUMBA_CACHE_DIR=f"{folder}/cold")
+                measure("The first validate after an install", time.perf_counter() - start)
+            columns[name] = {
+                label: seconds(lambda command=command: call(command, folder), budget=1)
+                for label, command in commands(covariates).items()
+            }
+    grid("Command", columns)

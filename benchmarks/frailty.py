@@ -5,19 +5,9 @@ import pandas as pd
 
 import centerwise as cw
 from benchmarks.harness import SHARED, compare, measure, peak_megabytes, run_r, seconds
-from centerwise.simulation.generator import generate
-from centerwise.simulation.specification import Design
+from benchmarks.trials import trial
 
 COLUMNS = {"time": "time", "event": "event", "center": "center", "index": "x", "ties": "breslow"}
-
-
-def trial(patients, centers, seed=2027, **design):
-    """A simulated trial like the paper's, with centers of uneven size."""
-    rng = np.random.default_rng(seed)
-    shares = rng.lognormal(0, 0.7, centers)
-    sizes = 2 + rng.multinomial(patients - 2 * centers, shares / shares.sum())
-    options = {"share_poor": 0.84, "center_variance": 0.095, "index_variance": 0.04} | design
-    return generate(Design().model_copy(update={"center_sizes": tuple(sizes), **options}), seed).table()
 
 
 def mode_seconds(table):

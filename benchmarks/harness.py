@@ -16,7 +16,7 @@ def seconds(work, *, budget=2.0, most=200):
     """The median wall time of `work()` over about `budget` seconds, after one run that warms it up."""
     work()
     times = []
-    while len(times) < 2 or (sum(times) < budget and len(times) < most):
+    while sum(times) < budget and len(times) < most:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -67,3 +67,13 @@ def measure(work, value, unit="s", most=None):
         "" if most is None else f"  goal at most {most:g} {unit}: {'met' if value <= most else 'MISSED'}"
     )
     print(f"{work}: {duration(value) if unit == 's' else f'{value:.3g} {unit}'}{verdict}", flush=True)
+
+
+def grid(corner, columns):
+    """Print a Markdown table of {heading: {row: cell}}. Seconds are given as floats."""
+    print(f"\n| {corner} | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 1)}")
+    for row in next(iter(columns.values())):
+        cells = (column[row] for column in columns.values())
+        print(
+            f"| {row} | {' | '.join(duration(c) if isinstance(c, float) else c for c in cells)} |", flush=True
+        )

@@ -1,10 +1,10 @@
-"""The numbers of the Performance page beside R's survival and metafor, and how their cost grows."""
+"""The numbers of the Performance page beside R's survival and metafor."""
 
 import numpy as np
 import pandas as pd
 
 import centerwise as cw
-from benchmarks.harness import SHARED, compare, measure, run_r, seconds
+from benchmarks.harness import SHARED, compare, run_r, seconds
 
 
 def simulated(patients, centers):
@@ -42,10 +42,3 @@ def run():
         ours = seconds(lambda table=table, horizon=horizon: page(table, horizon))
         work = f"{name}, {len(table):,} patients at {table.center.nunique()} centers"
         compare(work, ours, "survival and metafor", theirs["seconds"], goal=20)
-    times = {}
-    for patients in (2_500, 25_000, 250_000):
-        table = simulated(patients, 200)
-        times[patients] = seconds(lambda table=table: page(table, 1))
-        measure(f"{patients:,} patients at 200 centers", times[patients])
-        if patients // 10 in times:
-            measure("Ten times the patients", times[patients] / times[patients // 10], "times", most=13)

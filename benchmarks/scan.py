@@ -4,8 +4,9 @@ import numpy as np
 from scipy.special import ndtr
 
 import centerwise as cw
-from benchmarks.frailty import COLUMNS, trial
+from benchmarks.frailty import COLUMNS
 from benchmarks.harness import compare, measure, run_r, seconds
+from benchmarks.trials import trial
 from centerwise.analysis.cohorts import cohort_of
 from centerwise.analysis.keywords import specification_from
 from centerwise.analysis.scan import corrected_for_scan, search_of
