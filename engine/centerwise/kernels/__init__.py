@@ -1,9 +1,9 @@
 """Compiled loops: arrays in, arrays out.
 
-Kernels are serial and release the GIL, so parallel work uses threads above them. numba's cache notices
-an edit to a kernel's own file only: after changing a kernel that another file calls, delete the cache.
+Kernels are serial and release the GIL, so parallel work uses threads above them.
 """
 
+import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -16,8 +16,19 @@ from threadpoolctl import threadpool_limits
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-if not os.environ.get("NUMBA_CACHE_DIR") and not os.access(Path(__file__).parent, os.W_OK):
-    cast(Any, numba.config).CACHE_DIR = str(platformdirs.user_cache_path("centerwise") / "numba")
+
+def _cache_folder() -> Path:
+    """One for each state of all the kernels.
+
+    numba notices an edit to a kernel's own file only, and would keep an old copy of what it calls in another.
+    """
+    here = Path(__file__).parent
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(here.glob("*.py")))).hexdigest()
+    usual = here / "__pycache__" if os.access(here, os.W_OK) else platformdirs.user_cache_path("centerwise")
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or usual, f"numba-{digest[:12]}")
+
+
+_CACHE = str(_cache_folder())
 
 # The matrices are small and the threads are ours: a threaded BLAS only spins and competes with them.
 threadpool_limits(1, user_api="blas")
@@ -26,4 +37,10 @@ threadpool_limits(1, user_api="blas")
 def compiled(function: Function) -> Function:
     """Compile on first use and cache. Sums may be reordered; infinities and NaN keep their meaning."""
     jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
-    return cast(Function, jit(function))
+    # The folder is read as the function is wrapped, so other users of numba in this process keep theirs.
+    config = cast(Any, numba.config)
+    theirs, config.CACHE_DIR = config.CACHE_DIR, _CACHE
+    try:
+        return cast(Function, jit(function))
+    finally:
+        config.CACHE_DIR = theirs
