@@ -68,6 +68,17 @@ class State(NamedTuple):
 
 
 @compiled
+def _expose(sums: Array, left: Array, hazard: Array, before: Array) -> None:
+    """Move each row's expected events from the bin of exit to the bins lived through, and clear `left`."""
+    for row in range(len(left)):
+        staying = 0.0
+        for t in range(len(hazard) - 1, -1, -1):
+            sums[row, t] += staying * hazard[t] - left[row, t] * before[t]
+            staying += left[row, t]
+            left[row, t] = 0.0
+
+
+@compiled
 def measure(sets: RiskSets, layout: Layout, state: State) -> float:
     """Refresh the score and the binned information at the state's point. Returns the log-likelihood."""
     (patterns, p), q, bins = layout.x.shape, layout.z.shape[1], len(layout.bin_deaths)
@@ -98,34 +109,37 @@ def measure(sets: RiskSets, layout: Layout, state: State) -> float:
     state.block.fill(0.0)
     state.edge.fill(0.0)
     state.corner.fill(0.0)
-    exposure, leaving, entries = np.zeros(bins), np.zeros(bins), layout.late_entries
+    # Of those who leave in a bin, `gone` sums the expected events and `left` the risk. Weighted by x and z, the
+    # first is gathered in the state and the second beside it, and `_expose` then spreads them over the bins.
+    gone, left = np.zeros(bins), np.zeros(bins)
+    left_x, left_z = np.zeros((p, bins)), np.zeros((q, bins))
     for m in range(patterns):
+        begin, end, c = layout.first_row[m], layout.first_row[m + 1], layout.center[m]
         # A pattern's rows are in order of time, so a bin's sums build up in registers.
-        mean, gone, left, previous = 0.0, 0.0, 0.0, layout.exit_bin[layout.first_row[m]]
-        for i in range(layout.first_row[m], layout.first_row[m + 1]):
+        mean, events, risks, lowest = 0.0, 0.0, 0.0, layout.exit_bin[begin]
+        latest = lowest
+        for i in range(begin, end):
             t = layout.exit_bin[i]
-            same, previous = np.float64(t == previous), t
+            same, latest = np.float64(t == latest), t
             mean += expected[i]
-            exposure[t] = gone = same * gone + expected[i]
-            leaving[t] = left = same * left + risk[i] * (expected[i] != 0.0)
-        for i in range(layout.first_row[m], layout.first_row[m + (1 if entries else 0)]):
+            gone[t] = events = same * events + expected[i]
+            left[t] = risks = same * risks + risk[i] * (expected[i] != 0.0)
+        for i in range(begin, end if layout.late_entries else begin):
             k = sets.entry[i]
             if expected[i] != 0.0 and k >= layout.bin_slots[0, 0]:
                 # Until its stratum's first event, a slot lies at the end of the stratum before.
                 entered, so_far = layout.bin[k], steps[k, CUMULATIVE]
-                exposure[layout.exit_bin[i]] += risk[i] * so_far
-                exposure[entered] -= risk[i] * (so_far if so_far else before[entered] + hazard[entered])
-                leaving[entered] -= risk[i]
-        staying = 0.0
-        for t in range(bins - 1, -1, -1):
-            exposure[t] += staying * hazard[t] - leaving[t] * before[t]
-            staying += leaving[t]
-        c, residual = layout.center[m], layout.observed[m] - mean
+                gone[layout.exit_bin[i]] += risk[i] * so_far
+                gone[entered] -= risk[i] * (so_far if so_far else before[entered] + hazard[entered])
+                left[entered] -= risk[i]
+                lowest = min(lowest, entered)
+        residual, touched = layout.observed[m] - mean, range(lowest, latest + np.uint32(1))
         for a in range(p):
             value = layout.x[m, a]
             state.score_beta[a] += value * residual
-            for t in range(bins):
-                state.corner[bins + a, t] += value * exposure[t]
+            for t in touched:
+                state.corner[bins + a, t] += value * gone[t]
+                left_x[a, t] += value * left[t]
             for other in range(a + 1):
                 state.corner[bins + a, bins + other] += value * mean * layout.x[m, other]
         for j in range(q):
@@ -133,14 +147,18 @@ def measure(sets: RiskSets, layout: Layout, state: State) -> float:
             if value == 0.0:
                 continue
             state.score_b[c, j] += value * residual
-            for t in range(bins):
-                state.edge[c, j, t] += value * exposure[t]
+            for t in touched:
+                state.edge[c, j, t] += value * gone[t]
+                left_z[j, t] += value * left[t]
             for a in range(p):
                 state.edge[c, j, bins + a] += value * mean * layout.x[m, a]
             for other in range(q):
                 state.block[c, j, other] += value * mean * layout.z[m, other]
-        for t in range(bins):
-            exposure[t] = leaving[t] = 0.0
+        for t in touched:
+            gone[t] = left[t] = 0.0
+        if m == patterns - 1 or layout.center[m + 1] != c:
+            _expose(state.edge[c], left_z, hazard, before)
+    _expose(state.corner[bins:], left_x, hazard, before)
     for t in range(bins):
         state.corner[t, t] = layout.bin_deaths[t]
     return numerator - denominator
