@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from centerwise.analysis.groups import Wording, default_times
+from centerwise.analysis.groups import Wording
 from centerwise.analysis.trial import Trial
 from centerwise.data.cohort import Cohort, Flow
 from centerwise.data.groups import GroupSpec, Term, index_of, is_continuous
+from centerwise.data.timeline import default_times
 from centerwise.models.frailty import FrailtyFit
 from centerwise.models.hazards import ProportionalHazards, proportional_hazards
 from centerwise.models.shape import straight_share

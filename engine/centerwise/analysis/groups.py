@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from centerwise.analysis.correction import Correction
 from centerwise.data.cohort import Cohort, Flow, Index
 from centerwise.data.groups import GroupSpec, Term, assign_groups, index_design, index_of, is_continuous
+from centerwise.data.timeline import default_times, round_step, time_ticks
 from centerwise.errors import FitError
 from centerwise.models.cox import CoxFit, Ties, fit_cox, risk_sets
 from centerwise.models.curves import ChiSquareTest, Curve, at_risk, kaplan_meier, log_rank
@@ -101,34 +102,6 @@ class CenterCurves(Result):
     pooled: tuple[Group, ...]
 
 
-def time_ticks(cohort: Cohort) -> tuple[float, ...]:
-    """Up to eight round times from zero to the end of follow-up. Long spans of days or months go by years."""
-    end = float(cohort.time.max())
-    year = _year(cohort)
-    if end <= 0:
-        return (0.0,)
-    if year and 2 * year <= end <= 70 * year:
-        steps = year * np.array([1, 2, 5, 10])
-    else:
-        steps = 10.0 ** np.floor(np.log10(end / 8)) * np.array([1, 2, 5, 10, 20])
-    step = steps[end / steps < 8][0]
-    return tuple(float(f"{tick:.6g}") for tick in step * np.arange(int(end / step) + 1))
-
-
-def _year(cohort: Cohort) -> int | None:
-    return {"days": 365, "weeks": 52, "months": 12, "years": 1}.get(cohort.unit or "")
-
-
-def default_times(cohort: Cohort) -> tuple[float, ...]:
-    """1, 2 and 5 years, or other round times, while a tenth of the patients are still followed."""
-    reach = float(np.quantile(cohort.time, 0.9))
-    year = _year(cohort)
-    if year and reach >= year:
-        return tuple(float(year * count) for count in (1, 2, 5) if year * count <= reach)
-    ticks = [tick for tick in time_ticks(cohort)[1:] if tick <= reach] or [float(f"{reach:.2g}")]
-    return tuple(dict.fromkeys((ticks[0], ticks[(len(ticks) - 1) // 2], ticks[-1])))
-
-
 def _thinned(curve: Curve) -> Curve:
     if len(curve.time) <= _MOST_STEPS:
         return curve
@@ -166,8 +139,7 @@ def histogram_of(index: Index) -> Histogram:
     span = positions[-1] - positions[0]
     width = max(float(np.diff(positions).min(initial=span or 1)), span / (2 * _MOST_BARS))
     if len(positions) > _MOST_BARS and index.levels is None:
-        steps = 10.0 ** np.floor(np.log10(span / _MOST_BARS)) * np.array([1, 2, 5, 10])
-        width = steps[span / steps <= 1.5 * _MOST_BARS][0]
+        width = round_step(span, 1.5 * _MOST_BARS)
         starts, counts = np.unique(np.floor(index.values / width + 1e-9), return_counts=True)
         positions = (starts + 0.5) * width
     return Histogram(name=index.name, positions=positions, width=width, counts=counts, levels=index.levels)

@@ -11,7 +11,7 @@ from centerwise.analysis.specification import Specification
 from centerwise.data.cohort import Cohort, Factor, Flow
 from centerwise.data.groups import GroupSpec, assign_groups, index_of
 from centerwise.data.keywords import checked
-from centerwise.data.timeline import round_times
+from centerwise.data.timeline import default_horizon
 from centerwise.errors import FitError
 from centerwise.kernels.cox import Array
 from centerwise.performance.assessment import Assessment, assess_score
@@ -141,13 +141,6 @@ def _score(cohort: Cohort, groups: GroupSpec, grouped: bool) -> Array:
     if grouped or (index.levels is not None and groups.levels) or values.min() == values.max():
         values = assign_groups(index, groups).codes.astype(np.float64)  # which refuses a constant index
     return values if index.higher_is_worse else -values
-
-
-def default_horizon(cohort: Cohort) -> float:
-    """The last round time with an event before it and a quarter still followed, or the median event time."""
-    end, events = float(np.quantile(cohort.time, 0.75)), cohort.time[cohort.event]
-    last = max(round_times(end, cohort.unit, 8), default=-np.inf) if end > 0 else -np.inf
-    return float(last if last >= events.min() else np.median(events))
 
 
 def _published(
