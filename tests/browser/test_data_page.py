@@ -53,7 +53,7 @@ def study_folder(server, dashboard):
     ("name", "how_read"),
     [
         ("clean.csv", "comma-separated text · decimal point · UTF-8"),
-        ("european.csv", "semicolon-separated text · decimal comma · Windows Western · names in row 3"),
+        ("european.csv", "semicolon-separated text · decimal comma · Western European · names in row 3"),
         ("status_1_2.csv", "comma-separated"),
         ("typed_by_hand.csv", "comma-separated"),
         ("dates_day_first.csv", "comma-separated"),

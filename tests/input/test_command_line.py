@@ -1,7 +1,9 @@
 """The shared options, through `centerwise validate`."""
 
+import io
 import json
 import math
+import shutil
 from pathlib import Path
 
 import pytest
@@ -66,3 +68,28 @@ def test_missing_codes_recodes_and_filters(validate):
     assert "--missing COLUMN=VALUE" in validate(
         FILES / "clean.csv", *DAYS, *ROLES, "--missing", "999", status=2
     )
+
+
+def test_a_command_without_its_columns_suggests_them(validate):
+    message = validate(FILES / "dates_day_first.csv", "--center", "center", status=2)
+    assert "with --time, --event and --index." in message
+    assert message.endswith("Perhaps: --start randomized --end last_seen --event event --index score")
+
+
+def test_a_cap_on_an_index_column_is_refused_and_not_ignored(validate):
+    assert "belongs to a score" in validate(FILES / "clean.csv", *DAYS, *ROLES, "--score-cap", "2", status=2)
+
+
+def test_a_saved_model_never_replaces_the_data(tmp_path, capsys):
+    trial = shutil.copy(FILES / "clean.csv", tmp_path)
+    with pytest.raises(SystemExit, match="2"):
+        main(["develop", trial, *DAYS, "--event", "event", "--predictors", "age", "--save", trial])
+    assert ".json" in capsys.readouterr().err
+    assert Path(trial).read_bytes() == (FILES / "clean.csv").read_bytes()
+
+
+def test_a_pipe_in_a_narrow_code_page_gets_every_sign(monkeypatch):
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(pipe := io.BytesIO(), "cp1252", write_through=True))
+    with pytest.raises(SystemExit, match="0"):
+        main(["validate", str(FILES / "clean.csv"), *DAYS, *ROLES])
+    assert "≥ 2" in pipe.getvalue().decode()

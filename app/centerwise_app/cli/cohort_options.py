@@ -2,8 +2,8 @@
 
 import functools
 import inspect
-import re
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,25 +11,24 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from centerwise.errors import InputError
+from centerwise_app.cli.options import comma_list, option, parts_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from centerwise.data.specification import CohortSpec
-
 Command = Callable[..., None]
 
 
-def _option(name: str, kind: Any, flag: str, metavar: str | None, panel: str, text: str) -> inspect.Parameter:
-    option = typer.Option(flag, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
-    default = False if kind is bool else None
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
-    )
-
-
 def _panel(panel: str, *options: tuple[str, Any, str, str | None, str]) -> list[inspect.Parameter]:
-    return [_option(name, kind, flag, metavar, panel, text) for name, kind, flag, metavar, text in options]
+    return [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=False if kind is bool else None,
+            annotation=Annotated[kind, option(metavar, text, flag, panel=panel)],
+        )
+        for name, kind, flag, metavar, text in options
+    ]
 
 
 _ONE, _SEVERAL = str | None, list[str] | None
@@ -60,7 +59,7 @@ _INDEX = _panel(
     ("score_cap", float | None, "--score-cap", "NUMBER", "Higher scores count as this."),
     ("score_name", _ONE, "--score-name", "NAME", "What to call the score."),
     ("higher_is_better", bool, "--higher-is-better", None, "A higher index means a better outlook."),
-    ("treatment", bool, "--treatment", None, "The index is a treatment arm."),
+    ("treatment", bool, "--treatment", None, "The column of --index is a treatment arm."),
     ("covariates", _SEVERAL, "--covariates", "A,B", "Columns to adjust for."),
 )
 _ROWS = _panel(
@@ -115,29 +114,47 @@ class CohortOptions:
         if keywords.pop("treatment", False):
             keywords["role"] = "treatment"
         for text in keywords.pop("missing", ()):
-            column, value = _parts(text, "([^=]+)=(.+)", "--missing COLUMN=VALUE")
+            column, value = parts_of(text, "--missing COLUMN=VALUE")
             keywords.setdefault("missing", {}).setdefault(column, []).append(value)
         for text in keywords.pop("recode", ()):
-            column, value, new = _parts(text, "([^=]+)=(.+)=([^=]+)", "--recode COLUMN=VALUE=NEW")
+            column, value, new = parts_of(text, "--recode COLUMN=VALUE=NEW")
             keywords.setdefault("recode", {}).setdefault(column, {})[value] = new
         return keywords
 
-    def spec(self) -> "CohortSpec":
-        """The specification of the cohort."""
-        from centerwise.data.keywords import cohort_spec
+    def require(self, roles: Sequence[str]) -> None:
+        """Refuse a command that names no column for a role, and suggest those that the file seems to have."""
+        stand_ins = {"time": ("start", "end"), "index": ("score",)}
+        lacking = [role for role in roles if self.typed.keys().isdisjoint((role, *stand_ins.get(role, ())))]
+        if not lacking:
+            return
+        from centerwise.data.problems import listed, quoted
+        from centerwise.data.profiles import profile_table, suggest_columns
 
-        return cohort_spec(**self.keywords())
+        table = self.table()
+        likely = dict(suggest_columns(profile_table(table)))
+        offered = [*stand_ins["time"], *lacking] if "time" in lacking and not likely["time"] else lacking
+        guess = " ".join(f"--{role} {shlex.quote(likely[role])}" for role in offered if likely[role])
+        raise InputError(
+            f"Say which column is which with {listed(f'--{role}' for role in lacking)}. "
+            f"The columns are {listed(map(quoted, table.columns), 30)}."
+            + (f"\nPerhaps: {guess}" if guess else "")
+        )
 
 
-def with_cohort_options(*, index: bool = True) -> Callable[[Command], Command]:
-    """Give a command the shared options. Its first parameter receives them as a CohortOptions."""
+def with_cohort_options(*needed: str, index: bool = True) -> Callable[[Command], Command]:
+    """Give a command the shared options. Its first parameter receives them as a CohortOptions.
+
+    `needed` names the roles, beside the time and the event, that the command cannot do without.
+    """
     shared = [*_OUTCOME, *(_INDEX if index else ()), *_ROWS]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(file: Path, **values: Any) -> None:
             reading, typed = (_given(values, parameters) for parameters in (_READING, shared))
-            command(CohortOptions(file, reading, typed), **values)
+            cohort = CohortOptions(file, reading, typed)
+            cohort.require(("time", "event", *needed))
+            command(cohort, **values)
 
         _, *own = inspect.signature(command, eval_str=True).parameters.values()
         parameters = [_FILE, *shared, *(each.replace(kind=each.KEYWORD_ONLY) for each in own), *_READING]
@@ -148,11 +165,6 @@ def with_cohort_options(*, index: bool = True) -> Callable[[Command], Command]:
     return decorate
 
 
-def comma_list(texts: list[str] | None) -> tuple[str, ...]:
-    """The names in an option that may be repeated, or hold several with commas between them."""
-    return tuple(name.strip() for text in texts or () for name in text.split(",") if name.strip())
-
-
 def _given(values: dict[str, Any], parameters: list[inspect.Parameter]) -> dict[str, Any]:
     """Take some options out of `values`, and keep those that were typed."""
     taken = {each.name: values.pop(each.name) for each in parameters}
@@ -161,9 +173,3 @@ def _given(values: dict[str, Any], parameters: list[inspect.Parameter]) -> dict[
         for name, value in taken.items()
         if value is not None and value is not False
     }
-
-
-def _parts(text: str, pattern: str, form: str) -> tuple[str, ...]:
-    if not (found := re.fullmatch(pattern, text)):
-        raise InputError(f"“{text}” should be written as in {form}.")
-    return found.groups()

@@ -1,25 +1,27 @@
 """`centerwise develop`."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from centerwise.errors import InputError
-from centerwise_app.cli.cohort_options import CohortOptions, comma_list, with_cohort_options
+from centerwise_app.cli.cohort_options import CohortOptions, with_cohort_options
 from centerwise_app.cli.exports import Exports, Report, Tables
-from centerwise_app.cli.options import AsJson, Ties, option, print_json
-from centerwise_app.cli.output import print_sections, progress_bar
+from centerwise_app.cli.options import AsJson, Ties, comma_list, option, parts_of
+from centerwise_app.cli.output import print_json, print_sections, progress_bar
 
 Names = list[str] | None
 
+_terms = partial(option, panel="Predictors")
+_selection = partial(option, panel="Selection")
+_validation = partial(option, panel="Validation")
+_second = partial(option, panel="A second file")
 
-def _by_column(texts: Names, option: str) -> dict[str, str]:
-    for text in (text for text in texts or () if "=" not in text):
-        raise InputError(f"Write {option} as COLUMN=VALUE, not “{text}”.")
-    return {
-        column.strip(): value.strip() for column, _, value in (text.partition("=") for text in texts or ())
-    }
+
+def _by_column(texts: Names, flag: str) -> dict[str, str]:
+    pairs = [parts_of(text, f"{flag} COLUMN=VALUE") for text in texts or ()]
+    return {pair[0]: pair[1] for pair in pairs}
 
 
 def _knots(texts: Names) -> str | dict[str, Any]:
@@ -43,78 +45,84 @@ def _sources(renamed: Names, cuts: Names) -> dict[str, dict[str, Any]]:
 def command(
     cohort: CohortOptions,
     predictors: Annotated[
-        Names, option("A,B", "The candidates. Numbers are straight lines, text categories.")
+        Names, _terms("A,B", "The candidates. Numbers are straight lines, text categories.")
     ] = None,
-    splines: Annotated[Names, option("A,B", "Enter these as restricted cubic splines.")] = None,
+    splines: Annotated[Names, _terms("A,B", "Enter these as restricted cubic splines.")] = None,
     knots: Annotated[
-        Names, option("N", "Knots for every spline (default 4), or age=5, or age=40,55,70.")
+        Names, _terms("N", "Knots for every spline (default 4), or age=5, or age=40,55,70.")
     ] = None,
-    logs: Annotated[Names, option("A,B", "Enter these as logarithms.")] = None,
-    fp1: Annotated[Names, option("A,B", "Fractional polynomials of degree up to 1.")] = None,
-    fp2: Annotated[Names, option("A,B", "Fractional polynomials of degree up to 2.")] = None,
-    best_form: Annotated[Names, option("A,B", "Choose among line, logarithm and spline by AIC.")] = None,
-    reference: Annotated[Names, option("COLUMN=LEVEL", "A category's reference level.")] = None,
-    interactions: Annotated[Names, option("A:B,C:D", "Products of two centered predictors.")] = None,
-    treatment: Annotated[str | None, option("COLUMN", "Always kept, and screened for modifiers.")] = None,
+    logs: Annotated[Names, _terms("A,B", "Enter these as logarithms.")] = None,
+    fp1: Annotated[Names, _terms("A,B", "Fractional polynomials of degree up to 1.")] = None,
+    fp2: Annotated[Names, _terms("A,B", "Fractional polynomials of degree up to 2.")] = None,
+    best_form: Annotated[Names, _terms("A,B", "Choose among line, logarithm and spline by AIC.")] = None,
+    reference: Annotated[Names, _terms("COLUMN=LEVEL", "A category's reference level.")] = None,
+    interactions: Annotated[Names, _terms("A:B,C:D", "Products of two centered predictors.")] = None,
+    treatment: Annotated[str | None, _terms("COLUMN", "Always kept, and screened for modifiers.")] = None,
     log_time: Annotated[
-        str | None, option("COLUMN", "A predictor whose effect changes with log time.")
+        str | None, _terms("COLUMN", "A predictor whose effect changes with log time.")
     ] = None,
-    frailty: Annotated[str | None, option("KIND", "A center frailty: normal or gamma.")] = None,
-    components: Annotated[Names, option("A,B", "Replace these by their first principal components.")] = None,
-    component_count: Annotated[int | None, option("N", "How many components (default 1).")] = None,
+    frailty: Annotated[str | None, _terms("KIND", "A center frailty: normal or gamma.")] = None,
+    components: Annotated[Names, _terms("A,B", "Replace these by their first principal components.")] = None,
+    component_count: Annotated[int | None, _terms("N", "How many components (default 1).")] = None,
     impute: Annotated[
-        int | None, option("M", "Imputations. By default incomplete patients are left out.")
+        int | None, _terms("M", "Imputations. By default incomplete patients are left out.")
     ] = None,
-    select: Annotated[str | None, option("RULE", "aic, aicc, bic, p, stepdown or none (default).")] = None,
-    direction: Annotated[str | None, option("WAY", "backward (default), forward or stepwise.")] = None,
-    test: Annotated[str | None, option("NAME", "likelihood (default), or wald as in rms::fastbw.")] = None,
-    alpha: Annotated[float | None, option("P", "The level for --select p (default 0.05).")] = None,
+    select: Annotated[
+        str | None, _selection("RULE", "aic, aicc, bic, p, stepdown or none (default).")
+    ] = None,
+    direction: Annotated[str | None, _selection("WAY", "backward (default), forward or stepwise.")] = None,
+    test: Annotated[
+        str | None, _selection("NAME", "likelihood (default), or wald as in rms::fastbw.")
+    ] = None,
+    alpha: Annotated[float | None, _selection("P", "The level for --select p (default 0.05).")] = None,
     r_squared: Annotated[
-        float | None, option("SHARE", "Where --select stepdown stops (default 0.95).")
+        float | None, _selection("SHARE", "Where --select stepdown stops (default 0.95).")
     ] = None,
-    keep: Annotated[Names, option("A,B", "Predictors that selection must leave in.")] = None,
-    bootstrap: Annotated[int | None, option("B", "Resamples (default 200; 0 for none).")] = None,
-    folds: Annotated[int | None, option("K", "Also cross-validate in K folds.")] = None,
-    holdout: Annotated[float | None, option("SHARE", "Also validate on a random split, such as 0.3.")] = None,
+    keep: Annotated[Names, _selection("A,B", "Predictors that selection must leave in.")] = None,
+    bootstrap: Annotated[int | None, _validation("B", "Resamples (default 200; 0 for none).")] = None,
+    folds: Annotated[int | None, _validation("K", "Also cross-validate in K folds.")] = None,
+    holdout: Annotated[
+        float | None, _validation("SHARE", "Also validate on a random split, such as 0.3.")
+    ] = None,
     by_center: Annotated[
-        bool, typer.Option("--by-center", help="Also leave out each center in turn.")
+        bool, _validation(None, "Also leave out each center in turn.", "--by-center")
     ] = False,
     least_events: Annotated[
-        int | None, option("N", "Centers with fewer events are joined (default 20).")
+        int | None, _validation("N", "Centers with fewer events are joined (default 20).")
     ] = None,
     shrink: Annotated[
-        bool, typer.Option("--shrink", help="Shrink the saved model by the corrected slope.")
+        bool, _validation(None, "Shrink the saved model by the corrected slope.", "--shrink")
     ] = False,
-    horizon: Annotated[float | None, option("TIME", "When predicted risks are checked.")] = None,
+    horizon: Annotated[float | None, _validation("TIME", "When predicted risks are checked.")] = None,
     ties: Ties = None,
-    seed: Annotated[int | None, option("N", "For imputation and resampling (default 1).")] = None,
-    external: Annotated[Path | None, option("FILE", "Validate the frozen model on this second file.")] = None,
-    external_time: Annotated[str | None, option("COLUMN", "Its time, if named otherwise.")] = None,
-    external_unit: Annotated[str | None, option("UNIT", "Its unit of time, if another.")] = None,
-    external_event: Annotated[str | None, option("COLUMN", "Its event, if named otherwise.")] = None,
-    external_event_value: Annotated[Names, option("VALUE", "A value that means the event there.")] = None,
-    external_competing_value: Annotated[Names, option("VALUE", "A competing event there.")] = None,
-    external_column: Annotated[Names, option("OURS=THEIRS", "A predictor's name there.")] = None,
+    seed: Annotated[int | None, _validation("N", "For imputation and resampling (default 1).")] = None,
+    external: Annotated[
+        Path | None, _second("FILE", "Validate the frozen model on this second file.")
+    ] = None,
+    external_time: Annotated[str | None, _second("COLUMN", "Its time, if named otherwise.")] = None,
+    external_unit: Annotated[str | None, _second("UNIT", "Its unit of time, if another.")] = None,
+    external_event: Annotated[str | None, _second("COLUMN", "Its event, if named otherwise.")] = None,
+    external_event_value: Annotated[Names, _second("VALUE", "A value that means the event there.")] = None,
+    external_competing_value: Annotated[Names, _second("VALUE", "A competing event there.")] = None,
+    external_column: Annotated[Names, _second("OURS=THEIRS", "A predictor's name there.")] = None,
     external_cut: Annotated[
         Names,
-        option("COLUMN=LEVEL,CUT,LEVEL", "Cut its numbers into our levels. A cutpoint goes to the higher."),
+        _second("COLUMN=LEVEL,CUT,LEVEL", "Cut its numbers into our levels. A cutpoint goes to the higher."),
     ] = None,
     save: Annotated[
-        Path | None, option("MODEL.json", "Save the model, which holds no patient's data.")
+        Path | None, option("MODEL.json", "Save the model, which holds no patient's data.", panel="Output")
     ] = None,
     details: Annotated[
-        bool, typer.Option("--details", help="Print the checks and the equation too.")
+        bool, option(None, "Print the checks and the equation too.", "--details", panel="Output")
     ] = False,
     report: Report = None,
     tables: Tables = None,
     simulated: Annotated[
-        bool, typer.Option("--simulated", help="The patients are made up: say so in the model.")
+        bool, option(None, "The patients are made up: say so in the model.", "--simulated", panel="Output")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Develop a prognostic model, and correct its performance for over-fitting."""
-    from dataclasses import replace
-
+    """Develop a prognostic model, corrected for over-fitting."""
     from centerwise.analysis.development import run_development
     from centerwise.analysis.development_keywords import development_specification
     from centerwise.analysis.external import validate_model
@@ -137,6 +145,13 @@ def command(
         | {"bootstrap": bootstrap, "folds": folds, "holdout": holdout, "by_center": by_center, "seed": seed}
         | {"least_events": least_events, "shrink": shrink, "horizon": horizon, "ties": ties}
     )
+    theirs = (external_time, external_unit, external_event, external_event_value, external_competing_value)
+    if external is None and any((*theirs, external_column, external_cut)):
+        raise InputError("The options --external-… describe a second file. Give that with --external.")
+    if save and save.suffix.lower() != ".json":
+        raise InputError(
+            f"A saved model's name must end in .json, so that it replaces no data; “{save}” does not."
+        )
     exports = Exports(report, tables, cohort.file, cohort.reading, external)
     table, second = cohort.table(), read(external) if external else None
     with progress_bar() as progress:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from centerwise_app.cli.options import option
 from centerwise_app.cli.output import printable, progress_bar
 
 if TYPE_CHECKING:
@@ -17,11 +18,11 @@ if TYPE_CHECKING:
 
 Report = Annotated[
     Path | None,
-    typer.Option(metavar="OUT.html", help="Also write a report that opens offline and prints to PDF."),
+    option("OUT.html", "Also write a report that opens offline and prints to PDF.", panel="Output"),
 ]
 Tables = Annotated[
     Path | None,
-    typer.Option(metavar="OUT.xlsx", help="Also write the tables to Excel, or to CSV files in OUT.zip."),
+    option("OUT.xlsx", "Also write the tables to Excel, or to CSV files in OUT.zip.", panel="Output"),
 ]
 
 

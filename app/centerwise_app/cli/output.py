@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -24,16 +24,24 @@ def printable(text: str) -> str:
 def print_sections(sections: Iterable["Section"], technical: bool = True) -> None:
     """Print every block but the charts."""
     from rich.console import Console
+    from rich.text import Text
 
     console = Console()
     if not console.is_terminal:
         console.width = PIPED_WIDTH
     for section in sections:
-        parts = [part for block in section.blocks for part in _parts(block)]
+        parts = [part for block in section.blocks for part in _parts(block, section.title)]
         if parts and (technical or not section.technical):
             for part in ([_text(section.title, "bold underline")] if section.title else []) + parts:
-                console.print(part, soft_wrap=hasattr(part, "plain") and not console.is_terminal)
+                console.print(part, soft_wrap=isinstance(part, Text) and not console.is_terminal)
                 console.print()
+
+
+def print_json(value: Any) -> None:
+    """Print results, or plain values that hold them. What is not a number becomes null."""
+    from pydantic_core import to_json
+
+    print(to_json(value, inf_nan_mode="null").decode())
 
 
 @contextmanager
@@ -57,7 +65,7 @@ def _text(text: str, style: str = "") -> "Text":
     return Text(printable(text), style)
 
 
-def _parts(block: "Block") -> list["RenderableType"]:
+def _parts(block: "Block", heading: str) -> list["RenderableType"]:
     from centerwise.report.blocks import Answer, Code, Note, Table
 
     match block:
@@ -67,7 +75,7 @@ def _parts(block: "Block") -> list["RenderableType"]:
             return [_text(block.text, _COLORS[block.tone])]
         case Table():
             return [
-                _text(block.title, "bold"),
+                *([_text(block.title, "bold")] if block.title not in ("", heading) else []),
                 _table(block),
                 *([_text(block.note, "dim")] if block.note else []),
             ]

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from centerwise_app.cli.cohort_options import CohortOptions, comma_list, with_cohort_options
+from centerwise_app.cli.cohort_options import CohortOptions, with_cohort_options
 from centerwise_app.cli.exports import Exports, Report, Tables
-from centerwise_app.cli.options import AsJson, Levels, Ties, level_groups, option, print_json
-from centerwise_app.cli.output import print_sections, progress_bar
+from centerwise_app.cli.options import AsJson, Levels, Ties, comma_list, level_groups, option
+from centerwise_app.cli.output import print_json, print_sections, progress_bar
 
 MOST_CENTERS = 100
 
@@ -54,14 +54,18 @@ def command(
     ties: Ties = None,
     details: Annotated[
         bool,
-        typer.Option("--details", help=f"Print the tables by center even beyond {MOST_CENTERS} centers."),
+        option(
+            None,
+            f"Print the tables by center even beyond {MOST_CENTERS} centers.",
+            "--details",
+            panel="Output",
+        ),
     ] = False,
     report: Report = None,
     tables: Tables = None,
     as_json: AsJson = False,
 ) -> None:
-    """Discrimination and calibration, overall and center by center."""
-
+    """Measure discrimination and calibration, by center too."""
     from centerwise.analysis.performance import assess
     from centerwise.analysis.report_keywords import whole_specification
     from centerwise.report.performance import performance_sections

@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from centerwise_app.cli.cohort_options import comma_list
 from centerwise_app.cli.exports import Exports, Report, Tables
-from centerwise_app.cli.options import AsJson, print_json
-from centerwise_app.cli.output import print_sections, progress_bar
+from centerwise_app.cli.options import AsJson, Details, comma_list, option
+from centerwise_app.cli.output import print_json, print_sections, progress_bar
 
 
 def command(
@@ -21,16 +20,13 @@ def command(
             help="In place of the saved ones: groups, scan, centers, sensitivity, performance, development, external.",
         ),
     ] = None,
-    external: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The second file, if it has one.")
-    ] = None,
+    external: Annotated[Path | None, option("FILE", "The second file, if it has one.")] = None,
     report: Report = None,
     tables: Tables = None,
-    details: Annotated[bool, typer.Option("--details", help="Print the technical tables too.")] = False,
+    details: Details = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a saved specification on a file."""
-
     from centerwise.analysis.center_coding import code_centers
     from centerwise.analysis.findings import gather
     from centerwise.analysis.parts import TITLES, usual_parts

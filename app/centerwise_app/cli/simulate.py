@@ -1,26 +1,22 @@
 """`centerwise simulate`."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from centerwise_app.cli.options import AsJson, print_json
-from centerwise_app.cli.output import print_sections, progress_bar
+from centerwise_app.cli.options import AsJson, option
+from centerwise_app.cli.output import print_json, print_sections, progress_bar
 
-
-def _design(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel="Your own design")
-
-
-def _trial(metavar: str, text: str, *flags: str) -> Any:
-    return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel="Copy the design of a trial")
+_design = partial(option, panel="Your own design")
+_trial = partial(option, panel="Copy the design of a trial")
 
 
 def command(
     paper: Annotated[bool, typer.Option("--paper", help="The 21 settings of the paper's Table 4.")] = False,
-    replicates: Annotated[int, typer.Option(metavar="N", help="Trials for each setting.")] = 250,
-    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")] = 1,
+    replicates: Annotated[int, option("N", "Trials for each setting (default 250).")] = 250,
+    seed: Annotated[int, option("N", "The same seed gives the same result (default 1).")] = 1,
     workers: Annotated[int | None, typer.Option(metavar="N", min=1, max=256, help="Threads.")] = None,
     as_json: AsJson = False,
     center_sizes: Annotated[
@@ -53,7 +49,10 @@ def command(
         float | None, _trial("VALUE", "Where the poor group starts. Default: the median.")
     ] = None,
 ) -> None:
-    """Repeat the paper's simulation study, or ask what heterogeneity a design could detect."""
+    """Simulate trials: the paper's study, or your own design.
+
+    For your own, it says what heterogeneity between centers the design could detect.
+    """
     from centerwise.analysis.simulation import simulate
     from centerwise.data.reading import read
     from centerwise.report.simulation import simulation_sections

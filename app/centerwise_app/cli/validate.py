@@ -4,20 +4,21 @@ from typing import Annotated
 
 import typer
 
-from centerwise_app.cli.cohort_options import CohortOptions, comma_list, with_cohort_options
+from centerwise_app.cli.cohort_options import CohortOptions, with_cohort_options
 from centerwise_app.cli.exports import Exports, Report, Tables
-from centerwise_app.cli.options import AsJson, Levels, Ties, level_groups, option, print_json
-from centerwise_app.cli.output import print_sections, progress_bar
+from centerwise_app.cli.options import AsJson, Details, Levels, Ties, comma_list, level_groups, option
+from centerwise_app.cli.output import print_json, print_sections, progress_bar
 
 
-@with_cohort_options()
+@with_cohort_options("center", "index")
 def command(
     cohort: CohortOptions,
     cutpoints: Annotated[
         list[str] | None,
         option(
             "A,B",
-            "Or median, tertiles, quartiles or values. A value equal to a cutpoint goes to the higher group.",
+            "Where to cut the index into risk groups: numbers, or median, tertiles, quartiles or values. "
+            "A value equal to a cutpoint goes to the higher group.",
         ),
     ] = None,
     levels: Levels = None,
@@ -46,13 +47,12 @@ def command(
         bool,
         typer.Option("--sensitivity", help="Compare models and priors, and leave out each center in turn."),
     ] = False,
-    details: Annotated[bool, typer.Option("--details", help="Print the technical tables too.")] = False,
+    details: Details = False,
     report: Report = None,
     tables: Tables = None,
     as_json: AsJson = False,
 ) -> None:
-    """Whether an index holds across centers, and would at a new one."""
-
+    """Test whether an index holds across centers."""
     from centerwise.analysis import sensitivity as checks
     from centerwise.analysis.api import groups_of, validation_of
     from centerwise.analysis.cohorts import cohort_of
@@ -84,7 +84,8 @@ def command(
         print_json(summary)
         return
     pooled = Section("Risk groups", groups_sections(groups)[0].blocks)
-    who = Section("Patients", (flow_table(result.flow), *map(Note, result.notes)))
+    left_out = (flow_table(result.flow),) if result.flow.exclusions or details else ()
+    who = Section("Patients", (*left_out, *map(Note, result.notes)))
     print_sections(
         (*centers_sections(result), pooled, who, *(sensitivity_sections(checked) if checked else ())), details
     )

@@ -2,14 +2,14 @@
 
 from typing import Annotated
 
-from typer import Option
+import typer
 
 from centerwise.errors import InputError
 
 
 def command(
-    short: Annotated[int | None, Option(help="Workers for short jobs.  [default: 2]")] = None,
-    long: Annotated[int | None, Option(help="Workers for long jobs.  [default: 2]")] = None,
+    short: Annotated[int | None, typer.Option(help="Workers for short jobs.  [default: 2]")] = None,
+    long: Annotated[int | None, typer.Option(help="Workers for long jobs.  [default: 2]")] = None,
 ) -> None:
     """Lend this machine to a dashboard that runs elsewhere."""
     from centerwise_app.jobs.supervisor import supervise

@@ -31,7 +31,7 @@ def specification_from(
     built = Specification(cohort=cohort_spec(**given), centers=checked(CentersSpec, **centers))
     cutpoints = groups.get("cutpoints", ())
     if isinstance(cutpoints, str):
-        if cutpoints not in get_args(Preset):
+        if (cutpoints := cutpoints.lower()) not in get_args(Preset):
             raise InputError(
                 f"Cutpoints are numbers, or one of {', '.join(get_args(Preset))}; not “{cutpoints}”."
             )

@@ -95,7 +95,15 @@ def checked(kind: type[AnySpec], /, **fields: Any) -> AnySpec:
         name = next((part for part in reversed(fault["loc"]) if isinstance(part, str)), "")
         if fault["type"] == "extra_forbidden":
             raise InputError(f"There is no option {quoted(name)}.") from None
-        raise InputError(f"Option {quoted(name)}: {fault['msg']}.") from None
+        if fault["type"] == "missing":
+            raise InputError(f"Option {quoted(name)} is needed.") from None
+        rule = fault["msg"].partition(", unable")[0].replace("Input should", "it should")
+        given = (
+            f" cannot be {quoted(label_of(fault['input']))}"
+            if isinstance(fault["input"], str | int | float)
+            else ""
+        )
+        raise InputError(f"Option {quoted(name)}{given}: {rule}.") from None
 
 
 def parse_condition(text: str | Condition) -> Condition:
@@ -130,6 +138,10 @@ def _index(given: dict[str, Any]) -> IndexSpec | None:
     fields = {field: given.pop(name) for name, field in _INDEX_FIELDS.items() if name in given}
     if isinstance(column, IndexSpec):
         return checked(IndexSpec, **{**dict(column), **fields})
+    if not terms and fields.keys() & {"constant", "cap"}:
+        raise InputError(
+            "A constant or a cap belongs to a score. Give the score's terms in place of an index column."
+        )
     return checked(IndexSpec, column=column, terms=terms, **fields) if column is not None or terms else None
 
 

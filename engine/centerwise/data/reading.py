@@ -55,7 +55,9 @@ def read_file(
         with file.open("rb") as stream:
             start = stream.read(64)
     except OSError as error:
-        raise InputError(f"The file {quoted(file.name)} cannot be opened: {error.strerror}.") from None
+        raise InputError(
+            f"The file {quoted(file.name or str(file))} cannot be opened: {error.strerror}."
+        ) from None
     if not start:
         raise InputError("The file is empty.")
     kinds = [kind for kind, signature in _SIGNATURES.items() if re.match(signature, start)]

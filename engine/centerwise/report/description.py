@@ -78,7 +78,7 @@ def center_tables(description: Description) -> tuple[Table, ...]:
     """The table by center, or nothing where no center was chosen."""
     if not description.centers:
         return ()
-    has_competing = description.overall.competing > 0
+    has_competing, has_incomplete = description.overall.competing > 0, description.overall.incomplete > 0
 
     def row(tally: Tally) -> Row:
         shares = (count / tally.patients if tally.patients else None for count in tally.in_groups)
@@ -87,15 +87,18 @@ def center_tables(description: Description) -> tuple[Table, ...]:
             *((tally.competing,) if has_competing else ()),
             Number(tally.follow_up, _measure(tally.follow_up)),
             *(Number(share, percent(share)) for share in shares),
-            tally.incomplete,
+            *((tally.incomplete,) if has_incomplete else ()),
         )
 
     columns = (
         *("Center", "Patients", "Events"),
         *(("Competing events",) if has_competing else ()),
         "Median follow-up" + (f" ({description.unit})" if description.unit else ""),
-        *(f"Share {group}" if group[0] in "<≥" else f"Share: {group}" for group in description.groups),
-        "Left out for missing values",
+        *(
+            f"Share with index {group}" if group[0] in "<≥" else f"Share: {group}"
+            for group in description.groups
+        ),
+        *(("Left out for missing values",) if has_incomplete else ()),
     )
     note = f"Follow-up is by reverse Kaplan-Meier; “{NOT_AVAILABLE}” means that its median was not reached."
     rows = tuple(map(row, (description.overall, *description.centers)))

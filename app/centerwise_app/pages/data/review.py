@@ -140,7 +140,7 @@ def _onward(study: ui.Study, spec: CohortSpec) -> tuple[Component, Component]:
 
 def _description(study: ui.Study, spec: CohortSpec) -> list[Component]:
     cohort, groups = study.cohort(), study.specification.groups
-    description = describe(cohort, groups)
+    description = describe(cohort, groups if groups.cutpoints or groups.levels else None)
     left_out = (flow_table(cohort.flow),) if cohort.flow.exclusions else ()
     scores = score_tables(cohort) if spec.index and spec.index.terms else ()
     parts: list[Section | Component] = [

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from centerwise.data.formats.options import ENCODINGS
 from centerwise.data.problems import DataProblem, option, quoted
+from centerwise.errors import InputError
 
 _UNICODE = {
     "ascii": "utf_8",
@@ -64,7 +65,11 @@ def as_utf8(path: Path, encoding: str) -> pa.NativeFile:
         if codecs.lookup(encoding).name == "utf-8":
             return pa.OSFile(str(path))
         return pa.BufferReader(path.read_bytes().decode(encoding).encode())
-    except (LookupError, UnicodeError):
+    except LookupError:
+        raise InputError(
+            f"There is no encoding {quoted(encoding)}. Try one such as utf-8, cp1250 or cp1251."
+        ) from None
+    except UnicodeError:
         raise wrong_encoding(encoding) from None
 
 

@@ -1,5 +1,6 @@
 """How a file is to be read, and how it was."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
@@ -51,17 +52,21 @@ class ReadOptions(Spec):
     """
 
     encoding: str | None = None
-    separator: Annotated[str, Field(pattern=r"^[\t -!#-~]$")] | None = None
+    separator: str | None = None
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     header_row: Annotated[int, Field(ge=1, le=1000)] | None = None
     text_columns: tuple[str, ...] = ()
 
-    @field_validator("separator", mode="before")
+    @field_validator("separator")
     @classmethod
-    def _may_be_named(cls, separator: object) -> object:
+    def _is_one_sign(cls, separator: str | None) -> str | None:
+        if separator is None or re.fullmatch(r"[\t -!#-~]", separator):
+            return separator
         named = {name: sign for sign, name in SEPARATORS.items()} | {"\\t": "\t"}
-        return named.get(separator, separator) if isinstance(separator, str) else separator
+        if separator not in named:
+            raise ValueError(f"The separator is one character, or one of {', '.join(SEPARATORS.values())}.")
+        return named[separator]
 
 
 class Reading(Result):
