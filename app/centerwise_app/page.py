@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from centerwise_app.services import address
-from centerwise_app.store.study import DESK, Study
+from centerwise_app.store.folders import DESK
+from centerwise_app.store.study import Study
 
 
 @dataclass(frozen=True)

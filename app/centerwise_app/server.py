@@ -10,12 +10,16 @@ from urllib.parse import urlencode
 from gunicorn.app.base import BaseApplication
 
 from centerwise.errors import InputError
+from centerwise_app.loading import loading
 from centerwise_app.logs import configure_logging
 from centerwise_app.settings import Settings
 from centerwise_app.store.files import private_folder
+from centerwise_app.upkeep import keep_purging, warm_up_soon
 
 # Most are idle in a poll for a job's news.
 THREADS = 32
+# By then the first screen has been sent, and any compiling has fallen to a worker.
+WARM_UP_AFTER = 3.0
 
 
 class _Gunicorn(BaseApplication):
@@ -29,11 +33,11 @@ class _Gunicorn(BaseApplication):
 
     def load(self) -> Any:
         # Imported in each web process, so that the parent which forks them never runs a thread.
-        from centerwise_app.application import create_application
-        from centerwise_app.upkeep import keep_purging, warm_up_soon
+        with loading():
+            from centerwise_app.application import create_application
 
-        application = create_application(self._settings)
-        warm_up_soon(self._settings)
+            application = create_application(self._settings)
+        warm_up_soon(self._settings, after=WARM_UP_AFTER)
         keep_purging(application.extensions["centerwise"].forget_deleted)
         return application
 

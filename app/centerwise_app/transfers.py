@@ -124,7 +124,7 @@ def send(study_id: str, kind: str) -> flask.Response:
 
 @download("study")
 def _whole_study(study: Study, query: Mapping[str, str]) -> File:
-    archive = tempfile.TemporaryFile(dir=services().studies.scratch)  # noqa: SIM115  The response closes it.
+    archive = tempfile.TemporaryFile(dir=services().studies.folders.scratch)  # noqa: SIM115  The response closes it.
     export_study(study, archive)
     archive.seek(0)
     return File(study.name + SUFFIX, archive)

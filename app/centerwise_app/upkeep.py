@@ -12,13 +12,14 @@ from centerwise_app.store.files import locked, private_folder
 PURGE_EVERY = 2.0
 
 
-def warm_up_soon(settings: Settings) -> None:
+def warm_up_soon(settings: Settings, after: float = 0.0) -> None:
     """Load the compiled kernels before they are needed, without holding anything up."""
 
     # Compiling is mostly Python: a shorter turn at the interpreter keeps requests quick meanwhile.
     sys.setswitchinterval(0.001)
 
     def warm() -> None:
+        time.sleep(after)
         try:
             from centerwise.analysis.api import warm_up
 

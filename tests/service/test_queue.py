@@ -1,5 +1,7 @@
 """The queue's rules, with a worker that the test steps by hand."""
 
+import subprocess
+import sys
 import time
 
 import pytest
@@ -101,5 +103,19 @@ def test_a_deleted_study_leaves_no_trace_on_the_board(studies, worker):
     order = worker.queue.submit(look, study, None)
     worker.queue.publish(order.id, Report(state="failed", message="Wilhelmina is not a number."))
     studies.delete("ann", study.id)
-    worker.queue.sweep(studies.exists)
+    worker.queue.sweep(studies.folders.exists)
     assert not any(b"Wilhelmina" in path.read_bytes() for path in studies.settings.local.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Workers are forked on Linux only")
+def test_workers_are_copies_of_a_process_with_no_thread_and_their_supervisor_loads_no_engine():
+    assert _output("import sys, centerwise_app.jobs.supervisor; print('pandas' in sys.modules)") == "False"
+    assert (
+        _output("import psutil, centerwise_app.jobs.prototype; print(psutil.Process().num_threads())") == "1"
+    )
+
+
+def _output(code):
+    return subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.strip()

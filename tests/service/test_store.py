@@ -21,8 +21,9 @@ from centerwise_app.errors import NotFoundError, RefusedError, explain
 from centerwise_app.settings import Settings
 from centerwise_app.store.archive import export_study, import_study
 from centerwise_app.store.drawings import Drawings
+from centerwise_app.store.folders import DAY, Folders
 from centerwise_app.store.memory import Memory
-from centerwise_app.store.studies import DAY, Studies
+from centerwise_app.store.studies import Studies
 from tests.service.fixtures.make import FORMAT_1
 
 
@@ -184,7 +185,7 @@ def rewritten(**changes):
 def test_a_study_that_cannot_be_imported_is_refused_whole(studies, archive, message):
     with pytest.raises(InputError, match=message):
         import_study(studies, "ann", archive())
-    assert studies.entries("ann") == list(studies.scratch.iterdir()) == []
+    assert studies.entries("ann") == list(studies.folders.scratch.iterdir()) == []
 
 
 def test_a_stored_study_in_a_newer_format_is_listed_and_left_alone(studies):
@@ -201,9 +202,9 @@ def test_nothing_expires_unless_a_retention_period_is_set(studies, tmp_path):
     for study in (old, used):
         os.utime(study.folder / "study.json", (0, time.time() - 31 * DAY))
     studies.mark_used(used)
-    studies.sweep()
+    studies.folders.sweep()
     assert len(studies.entries("ann")) == 2
-    Studies(Settings(data_dir=tmp_path, retention_days=30)).sweep()
+    Folders(Settings(data_dir=tmp_path, retention_days=30)).sweep()
     assert [entry.id for entry in studies.entries("ann")] == [used.id]
 
 
@@ -212,3 +213,11 @@ def test_memory_drops_the_least_recently_used(tmp_path):
     for key in "abcadab":
         memory.get(tmp_path, key, lambda key=key: made.append(key), lambda _: 100)
     assert "".join(made) == "abcdb"
+
+
+def test_studies_of_one_name_are_numbered_for_each_user(studies):
+    names = [studies.from_example(user, "lung").name for user in ("ann", "ann", "bob", "ann")]
+    assert [name.removeprefix(names[0]) for name in names] == ["", " (2)", "", " (3)"]
+    first = studies.from_example("ann", "lung")
+    first.rename("x" * 200)
+    assert studies.duplicate(first).name == "x" * 116 + " (2)"

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar, get_type_hints
+from typing import Any, Generic, TypeVar, get_type_hints
 
 from pydantic import TypeAdapter
 
@@ -13,11 +13,11 @@ from centerwise import __version__
 from centerwise.analysis.specification import Specification
 from centerwise.progress import Progress, silent
 from centerwise.values import Result
+from centerwise_app.jobs.queue import Lane
 from centerwise_app.store.files import digest
 from centerwise_app.store.study import COHORT_FIELDS, Study
 
 Outcome = TypeVar("Outcome", bound=Result)
-Lane = Literal["short", "long"]
 Compute = Callable[[Study, Any, Progress], Outcome]
 
 JOBS: dict[str, "Job[Any]"] = {}

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from huey import Huey, RedisHuey
 from huey.constants import EmptyData
@@ -22,12 +22,15 @@ from redis import ConnectionPool, RedisError
 
 from centerwise.formatting import counted
 from centerwise_app.errors import RefusedError
-from centerwise_app.jobs.job import Job, Lane
 from centerwise_app.settings import Settings
+from centerwise_app.stamps import Stamp, is_later
 from centerwise_app.store.files import digest, private_folder
-from centerwise_app.store.record import Stamp, is_later
-from centerwise_app.store.study import Study
 
+if TYPE_CHECKING:  # The supervisor, which imports this, has no use for the engine.
+    from centerwise_app.jobs.job import Job
+    from centerwise_app.store.study import Study
+
+Lane = Literal["short", "long"]
 LANES: tuple[Lane, ...] = ("short", "long")
 SILENT_TOO_LONG = 10.0
 FORGOTTEN_AFTER = 900.0
@@ -145,7 +148,7 @@ class Queue:
         file = private_folder(self._settings.local) / "queue.sqlite"
         return Huey(storage_class=_ErasingStorage, filename=str(file), fsync=False, **options)
 
-    def submit(self, job: Job[Any], study: Study, request: Any) -> Order:
+    def submit(self, job: "Job[Any]", study: "Study", request: Any) -> Order:
         """Queue the work in place of the slot's older order, unless that is the same work and under way."""
         specification, request_json = job.inputs(study, request)
         order = Order(

@@ -11,20 +11,23 @@ import sys
 import time
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
+from typing import Any
 
 import psutil
 
 from centerwise.formatting import plain
-from centerwise_app.jobs.job import Lane
-from centerwise_app.jobs.queue import LANES, WORKER_LOST, Queue, Report
+from centerwise_app.jobs.queue import LANES, WORKER_LOST, Lane, Queue, Report
 from centerwise_app.logs import configure_logging, log
 from centerwise_app.settings import MEGABYTE, Settings
-from centerwise_app.store.studies import Studies
+from centerwise_app.store.folders import Folders
 
 TICK = 0.25
 SWEEP_QUEUE_EVERY, SWEEP_STUDIES_EVERY = 5.0, 600.0
 # Long enough for a first compilation, which cannot be interrupted and would only start again.
 TIME_TO_WITHDRAW = 60.0
+
+# One idle process imports the engine, and each worker starts as a copy of it. macOS cannot fork safely.
+_PROCESSES: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
 
 
 def _work(settings: Settings, lane: Lane, supervisor: str) -> None:
@@ -34,12 +37,12 @@ def _work(settings: Settings, lane: Lane, supervisor: str) -> None:
 
 
 class Supervisor:
-    """Workers are spawned afresh, never forked."""
+    """Workers never come from a process that has served a request or run a thread."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._id = secrets.token_hex(8)
-        self._queue, self._studies = Queue(settings), Studies(settings)
+        self._queue, self._folders = Queue(settings), Folders(settings)
         self._counts = {"short": settings.short_workers, "long": settings.long_workers}
         self._workers: dict[BaseProcess, Lane] = {}
         self._withdrawn: dict[str, float] = {}
@@ -54,7 +57,7 @@ class Supervisor:
                 self._queue.beat(self._id, tuple(lane for lane in LANES if self._counts[lane]))
                 self._check_jobs()
                 if self._is_due("queue", SWEEP_QUEUE_EVERY):
-                    self._queue.sweep(self._studies.exists)
+                    self._queue.sweep(self._folders.exists)
             except Exception as error:
                 log.error("The workers cannot be supervised: %s", type(error).__name__)
                 time.sleep(2)
@@ -68,7 +71,7 @@ class Supervisor:
 
     def _sweep_studies(self) -> None:
         if self._is_due("studies", SWEEP_STUDIES_EVERY):
-            self._studies.sweep()
+            self._folders.sweep()
 
     def _replace_dead(self) -> None:
         for process in [process for process in self._workers if not process.is_alive()]:
@@ -76,9 +79,7 @@ class Supervisor:
         for lane in LANES:
             for _ in range(self._counts[lane] - list(self._workers.values()).count(lane)):
                 arguments = (self._settings, lane, self._id)
-                process = multiprocessing.get_context("spawn").Process(
-                    target=_work, args=arguments, daemon=True
-                )
+                process = _PROCESSES.Process(target=_work, args=arguments, daemon=True)
                 process.start()
                 self._workers[process] = lane
 
@@ -120,6 +121,7 @@ def supervise(settings: Settings, parent: int | None = None) -> None:
         signal.signal(number, lambda *_: sys.exit(0))
     os.umask(0o077)
     configure_logging(settings)
+    _PROCESSES.set_forkserver_preload(["centerwise_app.jobs.prototype"])
     Supervisor(settings).run(parent)
 
 

@@ -7,14 +7,15 @@ import sqlite3
 import threading
 import time
 from contextlib import suppress
-from importlib import import_module
 
+from numba.core.event import Listener, register
 from redis import RedisError
 
+import centerwise_app.shell.reading  # noqa: F401  It declares the job that reads an upload.
 from centerwise.progress import Update
 from centerwise_app.errors import RefusedError, explain, may_pass
-from centerwise_app.jobs.job import JOBS, Lane
-from centerwise_app.jobs.queue import Order, Queue, Report
+from centerwise_app.jobs.job import JOBS
+from centerwise_app.jobs.queue import Lane, Order, Queue, Report
 from centerwise_app.logs import configure_logging, log
 from centerwise_app.pages import discover_pages
 from centerwise_app.settings import Settings
@@ -26,8 +27,25 @@ LONG_LANE_NICENESS = 5
 IDLE_POLL = 0.01
 REPORT_EVERY = 0.1
 ENDING_ATTEMPTS = 30
+COMPILING = "Preparing the calculations for this computer, just this once"
 # Drawing a partial result costs the browser as much as drawing the final one, so quick jobs send none.
 FIRST_PARTIAL_AFTER, PARTIAL_EVERY = 0.4, 1.0
+
+
+class _Compiler(Listener):
+    """Knows when numba is compiling, which makes a first result many times slower than the next."""
+
+    at_work = 0
+
+    def on_start(self, event: object) -> None:
+        self.at_work += 1
+
+    def on_end(self, event: object) -> None:
+        self.at_work -= 1
+
+
+_COMPILER = _Compiler()
+register("numba:compile", _COMPILER)
 
 
 class _Withdrawn(BaseException):
@@ -63,7 +81,8 @@ class _Reporter(threading.Thread):
                     self._results.save_partial(self._order.id, partial.model_dump_json().encode())
                     self._saved, due = partial, time.monotonic() + PARTIAL_EVERY
                     self._report.partials += 1
-                self._report.fraction, self._report.message = float(update.fraction), update.message
+                self._report.fraction = float(update.fraction)
+                self._report.message = COMPILING if _COMPILER.at_work else update.message
                 self._queue.publish(self._order.id, self._report)
             except Exception:
                 # The work goes on: its result is saved with the study even if the queue is lost.
@@ -136,7 +155,6 @@ def work(settings: Settings, lane: Lane, supervisor: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_supervisor, daemon=True).start()
     configure_logging(settings)
-    import_module("centerwise_app.shell.reading")
     discover_pages()
     worker = Worker(settings, supervisor)
     keep_purging(worker.studies.memory.purge)

@@ -10,7 +10,8 @@ from centerwise_app.page import Page, page_address
 from centerwise_app.pages import study_pages, tool_pages
 from centerwise_app.services import address, current_user, services
 from centerwise_app.shell.management import badges, study_menu
-from centerwise_app.store.study import DESK, Study
+from centerwise_app.store.folders import DESK
+from centerwise_app.store.study import Study
 
 
 def navigation(study: Study, current: Page) -> Component:

@@ -18,7 +18,8 @@ from centerwise_app.services import address, open_study, services
 from centerwise_app.shell.home import home
 from centerwise_app.shell.navigation import header, navigation
 from centerwise_app.shell.reading import READING
-from centerwise_app.store.study import DESK, Study
+from centerwise_app.store.folders import DESK
+from centerwise_app.store.study import Study
 
 
 @callback(

@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 from centerwise.errors import InputError
 from centerwise.formatting import counted
 from centerwise_app.settings import MEGABYTE
-from centerwise_app.store.record import RECORD, parse_record
+from centerwise_app.store.folders import RECORD
+from centerwise_app.store.record import parse_record
 from centerwise_app.store.studies import Studies
 from centerwise_app.store.study import Study
 

@@ -9,19 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from centerwise.analysis.specification import Specification
 from centerwise.data.reading import Reading, ReadOptions
 from centerwise.errors import InputError
+from centerwise_app.stamps import Stamp
 
 FORMAT = 1
-RECORD = "study.json"
 STORED_NAME = r"[0-9a-f]{32}(\.[a-z0-9]{1,10}){0,2}"
 LONGEST_NAME = 120
-
-Stamp = tuple[str, int]
-"""A page load, and the number of one of its requests. Two quick requests can arrive in either order."""
-
-
-def is_later(stamp: Stamp | None, other: Stamp | None) -> bool:
-    """Whether the same page sent `stamp` after `other`."""
-    return stamp is not None and other is not None and stamp[0] == other[0] and stamp[1] > other[1]
 
 
 class StoredFile(BaseModel):

@@ -5,9 +5,8 @@ import os
 import re
 import secrets
 import shutil
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
@@ -20,12 +19,11 @@ from centerwise_app.errors import NotFoundError, RefusedError
 from centerwise_app.logs import audit
 from centerwise_app.settings import MEGABYTE, Settings
 from centerwise_app.store.files import digest, locked, private_folder, replacing
+from centerwise_app.store.folders import DESK, RECORD, Folders
 from centerwise_app.store.memory import Memory
-from centerwise_app.store.record import LONGEST_NAME, RECORD, Record, parse_record
-from centerwise_app.store.study import DESK, Study
+from centerwise_app.store.record import LONGEST_NAME, Record, parse_record
+from centerwise_app.store.study import Study
 
-DAY = 86400
-ABANDONED_AFTER = 3600
 MOST_IN_A_DEMONSTRATION = 2000
 
 
@@ -48,14 +46,13 @@ class Studies:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.memory = Memory(settings.table_cache_mb * MEGABYTE)
-        home = private_folder(settings.home)
-        self._studies, self._desks, self.scratch = (
-            private_folder(home / name) for name in ("studies", "desks", "scratch")
-        )
+        self.folders = Folders(settings)
 
     def open(self, user: str, study_id: str) -> Study:
         """The study, if the user owns it or it is shared with them."""
-        folder = self._desk(user) if study_id == DESK else self._studies / self.entry(user, study_id).id
+        folder = (
+            self._desk(user) if study_id == DESK else self.folders.studies / self.entry(user, study_id).id
+        )
         try:
             record = parse_record((folder / RECORD).read_bytes())
         except FileNotFoundError:
@@ -64,14 +61,14 @@ class Studies:
 
     def entry(self, user: str, study_id: str) -> Entry:
         """The check of access that every read goes through."""
-        entry = _entry(self._studies / study_id) if re.fullmatch(r"[0-9a-f]{16}", study_id) else None
+        entry = _entry(self.folders.studies / study_id) if re.fullmatch(r"[0-9a-f]{16}", study_id) else None
         if entry is None or user not in (entry.owner, *entry.viewers):
             raise NotFoundError
         return entry
 
     def entries(self, user: str) -> list[Entry]:
         """The user's own studies and those shared with them, the last used first."""
-        found = (_entry(folder) for folder in self._studies.iterdir())
+        found = (_entry(folder) for folder in self.folders.studies.iterdir())
         visible = [entry for entry in found if entry and user in (entry.owner, *entry.viewers)]
         return sorted(visible, key=lambda entry: entry.used, reverse=True)
 
@@ -81,13 +78,13 @@ class Studies:
         taken = [entry.name for entry in self.entries(user) if entry.owner == user]
         self._check_room(len(taken))
         study_id = secrets.token_hex(8)
-        draft = private_folder(self.scratch / study_id)
+        draft = private_folder(self.folders.scratch / study_id)
         try:
             record = Record(**fields | {"owner": user, "name": _unlike(name.strip() or "Study", set(taken))})
             _write(draft, record)
             study = Study(study_id, draft, record, user, self.memory)
             yield study
-            study.folder = draft.rename(self._studies / study_id)
+            study.folder = draft.rename(self.folders.studies / study_id)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
@@ -114,48 +111,16 @@ class Studies:
         """Remove the patients and everything computed from them."""
         if self.entry(user, study_id).owner != user:
             raise RefusedError("Only the owner of a study can delete it.")
-        self._remove(self._studies / study_id)
+        self.folders.remove(self.folders.studies / study_id)
+        self.memory.purge()
         audit(self.settings, user, "deleted", study_id)
 
     def mark_used(self, study: Study) -> None:
         """Start the retention period again."""
         os.utime(study.folder / RECORD)
 
-    def exists(self, study_id: str) -> bool:
-        """Whether anything derived from this id may still be kept."""
-        return study_id == DESK or (self._studies / study_id).exists()
-
-    def sweep(self) -> None:
-        """Delete what has passed the retention period, and what a killed process left half written."""
-        now = time.time()
-        days = self.settings.days_kept
-        for folder in (*self._studies.iterdir(), *self._desks.iterdir()):
-            with suppress(FileNotFoundError):
-                if days and now - (folder / RECORD).stat().st_mtime > days * DAY:
-                    self._remove(folder)
-                    audit(self.settings, "", "expired", folder.name)
-                for path in (
-                    *folder.rglob(".draft-*"),
-                    *folder.rglob(".partial-*"),
-                    *folder.glob(".incoming"),
-                ):
-                    if now - path.stat().st_mtime > ABANDONED_AFTER:
-                        path.unlink()
-        for folder in self.scratch.iterdir():
-            with suppress(FileNotFoundError):
-                if folder.suffix == ".deleted" or now - folder.stat().st_mtime > ABANDONED_AFTER:
-                    shutil.rmtree(folder, ignore_errors=True)
-
-    def _remove(self, folder: Path) -> None:
-        # Moved aside first, so that nothing more can be written into it.
-        with suppress(OSError):
-            folder = folder.rename(self.scratch / f"{folder.name}.deleted")
-        with suppress(FileNotFoundError):
-            shutil.rmtree(folder)
-        self.memory.purge()
-
     def _desk(self, user: str) -> Path:
-        folder = self._desks / digest(user)
+        folder = self.folders.desks / digest(user)
         if not (folder / RECORD).exists():
             with locked(private_folder(folder) / ".lock"):
                 if not (folder / RECORD).exists():
@@ -163,7 +128,7 @@ class Studies:
         return folder
 
     def _check_room(self, owned: int) -> None:
-        if self.settings.demo and sum(1 for _ in self._studies.iterdir()) >= MOST_IN_A_DEMONSTRATION:
+        if self.settings.demo and sum(1 for _ in self.folders.studies.iterdir()) >= MOST_IN_A_DEMONSTRATION:
             raise RefusedError("This demonstration is full. Please come back later.")
         if owned >= self.settings.max_studies:
             raise RefusedError(

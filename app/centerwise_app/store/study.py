@@ -19,22 +19,12 @@ from centerwise.data.examples import EXAMPLES, Example
 from centerwise.data.reading import ReadOptions
 from centerwise.errors import InputError
 from centerwise_app.errors import NotFoundError, RefusedError
+from centerwise_app.stamps import Stamp, is_later
 from centerwise_app.store.files import locked, replacing
+from centerwise_app.store.folders import RECORD
 from centerwise_app.store.memory import Memory, Value
-from centerwise_app.store.record import (
-    LONGEST_NAME,
-    RECORD,
-    STORED_NAME,
-    Record,
-    Stamp,
-    StoredFile,
-    is_later,
-    parse_record,
-)
+from centerwise_app.store.record import LONGEST_NAME, STORED_NAME, Record, StoredFile, parse_record
 from centerwise_app.store.results import Results
-
-DESK = "desk"
-"""The id of each user's own place for the pages that need no study."""
 
 COHORT_FIELDS = ("cohort", "score")
 """The fields of a specification that decide its cohort."""
