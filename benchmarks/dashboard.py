@@ -9,13 +9,15 @@ from unittest import mock
 
 import numpy as np
 
-from benchmarks.frailty import trial
-from benchmarks.harness import duration, measure
+from benchmarks.harness import grid, measure
+from benchmarks.trials import studies
 from tests.browser.driving import SETTLED, Dashboard, chromium
 from tests.servers import Server
 
-PAGES = ("Data", "Risk groups", "Cutpoint scan", "Across centers", "Sensitivity", "Performance", "Report")
-SIZES = ((250, 10), (2500, 63), (25000, 200))
+PAGES = (
+    *("Risk groups", "Cutpoint scan", "Across centers", "Sensitivity", "Performance"),
+    *("Develop a model", "Calculator", "Report", "Data"),
+)
 
 # The figures in view are drawn first, so a page is usable before it is finished.
 IN_VIEW = """() => { const seen = selector => [...document.querySelectorAll(selector)]
@@ -63,17 +65,86 @@ def move_cutpoint(dashboard, chart, key):
     return statistics.median(times)
 
 
-def open_trial(dashboard, folder, patients, centers):
-    table = trial(patients, centers, 11, share_poor=0.5)
-    table["x"] = np.round(10 * (table.x + np.random.default_rng(0).normal(0, 0.6, patients)))
-    table.to_csv(folder / "trial.csv", index=False)
-    dashboard.upload(folder / "trial.csv")
+def open_trial(dashboard, path, covariates):
+    """Returns the seconds from choosing the file to its Data page."""
+    dashboard.visit("/")
+    start = time.perf_counter()
+    dashboard.upload(path)
+    waited = time.perf_counter() - start
     for role, column in (("Time", "time"), ("Event", "event"), ("Center", "center"), ("Index", "x")):
         dashboard.select(f"{role} column", column)
         dashboard.settle()
     dashboard.page.get_by_role("button", name="Confirm").click()
     dashboard.page.locator("#data-form:not(.unconfirmed)").wait_for()
     dashboard.settle()
+    if covariates:
+        dashboard.go("Across centers")
+        pick_all(dashboard, "Adjust for", covariates)
+        dashboard.go("Risk groups")
+        dashboard.page.get_by_role("slider").press("ArrowRight")  # so that no result is ready
+        dashboard.settle()
+        dashboard.go("Data")
+    return waited
+
+
+def pick_all(dashboard, label, names):
+    for name in names:
+        dashboard.select(label, name)
+        dashboard.page.keyboard.press("Escape")
+        dashboard.settle()
+
+
+def press(dashboard, button, panel):
+    """The seconds from a button to its panel's finished result."""
+    click = dashboard.page.get_by_role("button", name=button).first.click
+    return timed(dashboard.page, click, f"document.querySelector('#{panel}[data-phase=ready]')")[1]
+
+
+def work_through(dashboard, covariates):
+    """The seconds of each step of an analysis, the first time."""
+    page, steps = dashboard.page, {}
+    for title in PAGES[:5]:
+        steps[f"First visit to {title}"] = visit(dashboard, title)[1]
+    dashboard.go("Develop a model")
+    pick_all(dashboard, "Candidate predictors", ["x", "age", "sex", *covariates])
+    steps["Develop a model, 200 resamples"] = press(dashboard, "Develop the model", "development")
+    dashboard.go("Calculator")
+    page.evaluate("window.before = document.querySelector('.headline').textContent")
+    male = page.get_by_role("radiogroup", name="sex", exact=True).get_by_text("m", exact=True)
+    changed = "document.querySelector('.headline')?.textContent !== window.before"
+    steps["A change in the calculator"] = timed(page, male.click, changed)[1]
+    steps["First visit to Report"] = visit(dashboard, "Report")[1]
+    start = time.perf_counter()
+    dashboard.download(page.get_by_role("link", name="Download the report"))
+    steps["Download the report"] = time.perf_counter() - start
+    return steps
+
+
+def time_study(dashboard, path, covariates):
+    """Each step's seconds, each finished page's, and the size of its data."""
+    steps = {"Upload to the Data page": open_trial(dashboard, path, covariates)}
+    steps |= work_through(dashboard, covariates)
+    visit(dashboard, PAGES[-1])
+    rounds = [[visit(dashboard, title) for title in PAGES] for _ in range(3)]
+    in_view, whole, kilobytes = np.median(rounds, axis=0).T
+    dashboard.go("Risk groups")
+    steps["A step of the slider, to new curves"] = move_cutpoint(dashboard, "curves", "ArrowRight")
+    dashboard.go("Across centers")
+    steps["A step, to the final figures"] = move_cutpoint(dashboard, "forest-0", "ArrowLeft")
+    pages = dict(zip(PAGES, whole.tolist(), strict=True))
+    pages["The slowest, what is in view"] = float(in_view.max())
+    pages["The largest page's data"] = f"{kilobytes.max():.0f} kB"
+    return steps, pages
+
+
+def time_lab(dashboard):
+    dashboard.go("Simulation lab")
+    measure("Simulation lab, 250 trials of each of its designs", press(dashboard, "Simulate", "lab"))
+    again = []
+    for _ in range(3):
+        dashboard.go("Saved model")
+        again.append(visit(dashboard, "Simulation lab")[1])
+    measure("Simulation lab, once finished", statistics.median(again), most=0.5)
 
 
 def first_answer(browser, folder, name):
@@ -97,20 +168,10 @@ def run():
         with Server(folder) as server:
             dashboard = Dashboard(browser, server.url)
             dashboard.page.goto(server.link)
-            for patients, centers in SIZES:
-                size, usual = f"{patients:,} x {centers}", patients == 2500
-                open_trial(dashboard, folder, patients, centers)
-                first = {title: visit(dashboard, title)[1] for title in (*PAGES[1:], PAGES[0])}
-                again = [
-                    {title: visit(dashboard, title) for title in (*PAGES[1:], PAGES[0])} for _ in range(3)
-                ]
-                for title in PAGES:
-                    in_view, whole, kilobytes = np.median([each[title] for each in again], axis=0)
-                    work = f"{title}, {size}: first visit {duration(first[title])}, {kilobytes:.0f} kB"
-                    measure(f"{work}; once finished, in view {duration(in_view)}, all", whole, most=0.5)
-                dashboard.go("Risk groups")
-                curves = move_cutpoint(dashboard, "curves", "ArrowRight")
-                measure(f"Cutpoint to curves, {size}", curves, most=0.2 if usual else None)
-                dashboard.go("Across centers")
-                final = move_cutpoint(dashboard, "forest-0", "ArrowLeft")
-                measure(f"Cutpoint to final figures, {size}", final, most=1 if usual else None)
+            steps, pages = {}, {}
+            for name, table, covariates in studies():
+                table.to_csv(folder / "trial.csv", index=False)
+                steps[name], pages[name] = time_study(dashboard, folder / "trial.csv", covariates)
+            grid("Browser", steps)
+            grid("A finished page, in at most 0.5 s", pages)
+            time_lab(dashboard)
