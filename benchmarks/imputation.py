@@ -3,8 +3,15 @@
 import numpy as np
 
 from benchmarks.harness import compare, run_r, seconds
-from centerwise.development.imputation import SWEEPS, impute
-from tests.development.incomplete import TRUTH, bias_and_coverage, incomplete_trial, pbc, trial_estimates
+from centerwise.development.imputation import SWEEPS
+from tests.development.incomplete import (
+    TRUTH,
+    bias_and_coverage,
+    impute,
+    incomplete_trial,
+    pbc,
+    trial_estimates,
+)
 
 TRIALS, IMPUTATIONS = 1000, 20
 

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 import centerwise as cw
-from centerwise.analysis.development import fit_development
 from centerwise.data.building import build_cohort
 from centerwise.data.specification import CohortSpec
+from centerwise.data.timeline import default_horizon
 from centerwise.development.freezing import freeze
+from centerwise.development.procedure import Procedure
 from centerwise.development.specification import DevelopmentSpec
 
 DEATH = {"time": "time", "event": "status", "event_values": ("2",), "unit": "days"}
@@ -23,9 +24,8 @@ def fit(table, outcome, forms, *, center=None, strata=None, **options):
         predictors=[{"column": name, "form": form} for name, form in forms.items()], **options
     )
     kept = {"optional" if spec.imputations else "required": spec.columns}
-    return fit_development(
-        build_cohort(table, CohortSpec(outcome=outcome, center=center, strata=strata), **kept), spec
-    )
+    cohort = build_cohort(table, CohortSpec(outcome=outcome, center=center, strata=strata), **kept)
+    return Procedure(cohort, spec).fitted(spec.horizon or default_horizon(cohort))
 
 
 def frozen(table, outcome, forms, *, shrinkage=1.0, **options):

@@ -7,7 +7,8 @@ from scipy.special import expit
 import centerwise as cw
 from centerwise.data.building import build_cohort
 from centerwise.data.specification import CohortSpec, OutcomeSpec
-from centerwise.development.imputation import Imputer, rubin
+from centerwise.development.imputation import Imputer
+from centerwise.development.inference import Inference
 from centerwise.models.cox import cohort_risk_sets, fit_cox
 
 PREDICTORS = ("complete", "number", "binary", "category")
@@ -18,6 +19,12 @@ def cohort_with(table, names, **roles):
     """The cohort of a table with columns time and event, keeping the gaps in the named columns."""
     spec = CohortSpec(outcome=OutcomeSpec(time="time", event="event"), **roles)
     return build_cohort(table, spec, optional=list(names))
+
+
+def impute(cohort, names, imputations, seed=0):
+    """Completed copies of the named columns."""
+    imputer = Imputer(cohort, names)
+    return [imputer.table(rng) for rng in np.random.default_rng(seed).spawn(imputations)]
 
 
 def pbc():
@@ -56,7 +63,7 @@ def pooled_fit(cohort, names, design, imputations, seed):
     sets, imputer, rng = cohort_risk_sets(cohort)[0], Imputer(cohort, names), np.random.default_rng(seed)
     designs = [design(imputer.draw(rng)) for _ in range(imputations)]
     fits = [fit_cox(sets, x, [str(j) for j in range(x.shape[1])]) for x in designs]
-    return rubin([fit.coefficients for fit in fits], [fit.covariance for fit in fits])
+    return Inference(fits)
 
 
 def trial_estimates(table, imputations, seed):
@@ -68,7 +75,7 @@ def trial_estimates(table, imputations, seed):
     pooled = pooled_fit(
         cohort_with(table, PREDICTORS, center="center"), PREDICTORS, design, imputations, seed
     )
-    return np.array([(each.value, *each.interval) for each in map(pooled.estimate, range(len(TRUTH)))]).T
+    return pooled.contrasts(np.eye(len(TRUTH)))
 
 
 def bias_and_coverage(estimates):

@@ -16,7 +16,8 @@ from centerwise.development.equation import spreadsheet, written
 from centerwise.development.nomogram import nomogram
 from centerwise.errors import InputError
 from centerwise.report.blocks import Answer, Chart, Note
-from centerwise.report.calculator import model_sections, patient_sections
+from centerwise.report.calculator import patient_sections
+from centerwise.report.calculator_model import model_sections
 from tests.development.frozen import DEATH, KINDS, example_model, frozen, simulated, trial_model, true_risk
 
 PATIENT = {"age": 63.5, "bili": 4.2, "sex": "m", "stage": "3", "trt": 2, "albumin": 3.1, "protime": 11.5}

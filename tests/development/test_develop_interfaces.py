@@ -10,8 +10,8 @@ import pytest
 import centerwise as cw
 from centerwise.report.blocks import Chart, Table
 from centerwise.report.development import development_sections
+from centerwise.report.development_external import external_sections
 from centerwise.report.development_plan import plan_sections
-from centerwise.report.development_validation import external_sections
 from centerwise_app.cli import main
 
 PBC = {"time": "time", "event": "status", "event_values": 2, "bootstrap": 0}

@@ -8,7 +8,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 
-from centerwise.development.imputation import Imputer, impute, rubin
+from centerwise.development.fitted import Estimates
+from centerwise.development.imputation import Imputer
+from centerwise.development.inference import Inference
 from centerwise.development.missingness import describe_missing, little_test
 from centerwise.errors import FitError
 from centerwise.report.blocks import Chart
@@ -17,6 +19,7 @@ from tests.development.incomplete import (
     PREDICTORS,
     bias_and_coverage,
     cohort_with,
+    impute,
     incomplete_trial,
     pbc,
     pooled_fit,
@@ -51,16 +54,18 @@ def test_agrees_with_mice_on_pbc():
         v |= {name: np.log(v[name]) for name in ("bili", "protime", "copper", "ast", "chol")}
         return np.column_stack([*(v[name] for name in MICE["terms"][:10]), v["stage"] == 2, v["stage"] == 3])
 
-    pooled = pooled_fit(cohort, names, design, imputations=200, seed=1)
+    pooled = pooled_fit(cohort, names, design, imputations=200, seed=1).pooled
     assert np.abs((pooled.coefficients - MICE["coefficients"]) / MICE["se"]).max() < 0.4
     assert_allclose(pooled.se, MICE["se"], rtol=0.1)
 
 
 def test_rubins_rules_match_mice():
     five = MICE["five"]
-    pooled = rubin(five["coefficients"], five["covariances"])
+    fits = zip(np.array(five["coefficients"]), np.array(five["covariances"]), strict=True)
+    inference = Inference([Estimates(*fit, loglik=0.0) for fit in fits])
+    pooled = inference.pooled
     assert_allclose(pooled.se, five["se"], rtol=1e-7)
-    assert_allclose([pooled.estimate(j).interval[0] for j in range(12)], five["lower"], rtol=1e-5)
+    assert_allclose(inference.contrasts(np.eye(12))[1], five["lower"], rtol=1e-5)
     assert_allclose([pooled.p_value([j]) for j in range(12)], five["p"], rtol=1e-4, atol=1e-12)
     assert_allclose(pooled.p_value(five["joint_terms"]), five["joint_p"], rtol=1e-6)
 

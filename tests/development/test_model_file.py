@@ -14,7 +14,8 @@ from centerwise.development.disclosure import FEWEST, histogram, released
 from centerwise.development.model import Model
 from centerwise.development.model_file import seal
 from centerwise.errors import InputError
-from centerwise.report.calculator import model_sections, patient_sections, provenance
+from centerwise.report.calculator import patient_sections, provenance
+from centerwise.report.calculator_model import model_sections
 from tests.development.frozen import KINDS, example_model, simulated, trial_model
 
 REFERENCE = Path(__file__).parents[1] / "reference"

@@ -10,7 +10,8 @@ from centerwise.analysis.development_keywords import development_specification
 from centerwise.development.optimism import Bootstrap
 from centerwise.development.prediction import Horizon
 from centerwise.development.procedure import Procedure
-from centerwise.kernels.resampling import calibration_gaps
+from centerwise.kernels.resampling import calibration_gaps, calibration_slope, concordance
+from centerwise.models.cox import fit_cox
 from centerwise.models.curves import kaplan_meier
 from centerwise.performance.discrimination import Ranking
 from centerwise.performance.follow_up import FollowUp
@@ -93,6 +94,24 @@ def test_grouped_risks_are_kaplan_meiers_with_ties_weights_and_late_entry():
     assert calibration_gaps(bootstrap.walk, bootstrap.risk, weight, bootstrap.edges) == pytest.approx(
         expected
     )
+
+
+@pytest.mark.parametrize("scale", [1.0, 0.3, -4.0])
+def test_a_resamples_c_and_slope_are_those_of_its_rows_with_strata_ties_and_late_entry(scale):
+    table, names = simulated(2, 9000, [1.0], centers=2)
+    table = table.assign(t=np.ceil(50 * table.t), entry=lambda d: np.floor(d.t * (d.index % 3) / 4))
+    bootstrap = bootstrap_of(table, horizon=8, entry="entry", strata="c", predictors=names, **SIMULATED)
+    sample, score = bootstrap.draw(np.random.default_rng(0)), scale * table.x0.round(4).to_numpy()
+    drawn = table.assign(score=score).loc[table.index.repeat(sample.weight)]
+    ranking = Ranking(FollowUp.of(drawn.t, drawn.e, drawn.entry).within(drawn.c.to_numpy()), drawn.score)
+    rank = np.asarray(table.assign(s=score).groupby("c").s.rank(method="dense") - 1, dtype=np.int64)
+    assert concordance(bootstrap.pairs, rank, sample.weight) == pytest.approx(
+        ranking.harrell().value, rel=1e-12
+    )
+    fit = fit_cox(sample.sets, score[sample.rows], ("score",))
+    slope, loglik = calibration_slope(sample.sets, score[sample.rows])
+    assert abs(slope - fit.coefficients[0]) < 0.02 * fit.se[0]
+    assert loglik == pytest.approx(fit.loglik, abs=0.02)
 
 
 def test_selection_among_noise_is_mostly_corrected_away():

@@ -129,9 +129,9 @@ def command(
     from centerwise.data.keywords import checked, cohort_spec
     from centerwise.data.reading import read
     from centerwise.development.specification import ExternalSpec
-    from centerwise.report.calculator import model_sections
+    from centerwise.report.calculator_model import model_sections
     from centerwise.report.development import development_sections
-    from centerwise.report.development_validation import external_sections
+    from centerwise.report.development_external import external_sections
 
     lists = {"predictors": predictors, "splines": splines, "logs": logs, "fp1": fp1, "fp2": fp2, "keep": keep}
     lists |= {"best_form": best_form, "interactions": interactions, "components": components}

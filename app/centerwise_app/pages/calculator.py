@@ -15,14 +15,15 @@ from dash.development.base_component import Component
 from centerwise.analysis.cohorts import score_in_use, score_of, with_score_as_index
 from centerwise.data.timeline import time_words
 from centerwise.development.bedside import Case, outlook, treatment_of
-from centerwise.development.model import Model, Predictor, load_model
+from centerwise.development.model import Model, load_model
+from centerwise.development.predictor import Predictor
 from centerwise.errors import InputError
 from centerwise.formatting import plain
 from centerwise.report.blocks import Section
 from centerwise.report.calculator import patient_sections, provenance
 from centerwise_app import ui
 from centerwise_app.pages.develop.jobs import develop, patients_of
-from centerwise_app.store.study import DESK
+from centerwise_app.store.folders import DESK
 
 MODEL_FILE = "model"
 NEW_CENTER = "new"

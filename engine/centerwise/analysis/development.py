@@ -1,6 +1,5 @@
 """Developing a prognostic model from a table, and validating it."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,33 +9,26 @@ import pandas as pd
 
 from centerwise.analysis.cohorts import cohort_of
 from centerwise.analysis.development_keywords import development_specification
-from centerwise.analysis.performance import default_horizon as default_horizon
 from centerwise.analysis.provenance import example_of
 from centerwise.analysis.specification import Specification
 from centerwise.data.cohort import Cohort
 from centerwise.data.columns import Columns
 from centerwise.data.examples import EXAMPLES
 from centerwise.data.specification import CohortSpec
-from centerwise.development import holdout
+from centerwise.data.timeline import default_horizon
 from centerwise.development.candidates import check_names
-from centerwise.development.checks import check
-from centerwise.development.effects import curves, summarize
-from centerwise.development.estimation import estimate
 from centerwise.development.fitted import Fitted
 from centerwise.development.freezing import freeze
-from centerwise.development.inference import Inference
-from centerwise.development.log_time import fit_log_time
 from centerwise.development.missingness import describe_missing
 from centerwise.development.model import Model
-from centerwise.development.modifiers import screen
 from centerwise.development.optimism import Bootstrap, Optimism
 from centerwise.development.prediction import Horizon
 from centerwise.development.procedure import Procedure
-from centerwise.development.results import CompleteCases, Development, Plan, Step
+from centerwise.development.results import Development, Plan
 from centerwise.development.sample_size import sample_size
-from centerwise.development.specification import DevelopmentSpec
-from centerwise.errors import FitError, InputError
-from centerwise.models.cox import reweighted
+from centerwise.development.summary import describe_model
+from centerwise.development.validation import validate_internally
+from centerwise.errors import InputError
 from centerwise.performance.calibration import check_horizon
 from centerwise.performance.follow_up import FollowUp
 from centerwise.progress import Progress, Update, silent
@@ -94,23 +86,18 @@ def develop(
 
 def plan_development(table: pd.DataFrame, specification: Specification) -> Plan:
     """The sample size and the missing values, with nothing fitted."""
-    eligible, cohort = _cohorts(table, specification)
+    eligible, cohort = development_cohorts(table, specification)
     spec = specification.development
     # Counting parameters needs no more than the fewest imputations.
     procedure = Procedure(cohort, spec.model_copy(update={"imputations": min(spec.imputations, 2)}))
     return _plan(eligible, procedure).model_copy(update={"spec": spec})
 
 
-def fit_development(cohort: Cohort, spec: DevelopmentSpec) -> Fitted:
-    """The final model of a cohort that holds the predictors, with no checks and no validation."""
-    return Procedure(cohort, spec).fitted(spec.horizon or default_horizon(cohort))
-
-
 def run_development(
     table: pd.DataFrame, specification: Specification, progress: Progress = silent, *, simulated: bool = False
 ) -> Development:
     """Everything on the Develop a model page. The model is reported as a partial result before validation."""
-    eligible, cohort = _cohorts(table, specification)
+    eligible, cohort = development_cohorts(table, specification)
     spec = specification.development
     procedure = Procedure(cohort, spec, partial(progress, Update(0.02, "Fitting the model")))
     plan = _plan(eligible, procedure)
@@ -118,24 +105,9 @@ def run_development(
     bootstrap = Bootstrap(horizon, "patients" if spec.frailty == "none" else "new_centers")
     example = example_of(table)
     frozen = partial(_frozen, specification, simulated or bool(example and EXAMPLES[example].simulated))
-    result = _described(procedure, plan, fitted, frozen(fitted), bootstrap.c_index)
+    result = describe_model(procedure, plan, fitted, frozen(fitted), bootstrap.c_index)
 
-    stages = _stages(horizon, bootstrap)
-    if stages:
-        progress(Update(0.05, "Validating", result))
-    found: dict[str, Any] = {"unfinished": ()}
-    total, before = sum(fits for _, _, fits, _ in stages), 0
-    for name, what, fits, run in stages:
-
-        def report(done: int, what: str = what, fits: int = fits, before: int = before) -> None:
-            progress(Update(0.05 + 0.95 * (before + done) / total, f"{what} {done:,} of {fits:,}"))
-
-        try:
-            found[name] = run(report)
-        except FitError as error:
-            found["unfinished"] += (str(error),)
-        before += fits
-
+    found = validate_internally(horizon, bootstrap, progress, result)
     optimism: Optimism | None = found.get("validation")
     if optimism or spec.shrink:
         shrinkage = optimism.shrinkage if optimism else result.heuristic_shrinkage
@@ -158,8 +130,11 @@ def without_index(cohort: CohortSpec) -> CohortSpec:
     return cohort.model_copy(update={"index": None, "covariates": (), "strata": None})
 
 
-def _cohorts(table: pd.DataFrame, specification: Specification) -> tuple[Cohort, Cohort]:
-    """The eligible patients, missing predictors and all, and those who are analyzed."""
+def development_cohorts(table: pd.DataFrame, specification: Specification) -> tuple[Cohort, Cohort]:
+    """The eligible patients, missing predictors and all, and those who are analyzed.
+
+    The latter are in order of time, so that each of the many passes over them reads memory in order.
+    """
     spec, chosen = specification.development, specification.cohort
     check_names(spec)
     if chosen is not None:
@@ -169,10 +144,10 @@ def _cohorts(table: pd.DataFrame, specification: Specification) -> tuple[Cohort,
             raise InputError(f"“{column}” is part of the outcome, so it cannot be a predictor.")
         chosen = without_index(chosen).model_copy(update={"strata": spec.strata})
         specification = specification.model_copy(update={"cohort": chosen})
-    eligible = cohort_of(table, specification, optional=spec.columns)
-    if spec.imputations or not eligible.columns.isna().any(axis=None):
-        return eligible, eligible
-    return eligible, cohort_of(table, specification, required=spec.columns)
+    cohort = eligible = cohort_of(table, specification, optional=spec.columns)
+    if not spec.imputations and eligible.columns.isna().any(axis=None):
+        cohort = cohort_of(table, specification, required=spec.columns)
+    return eligible, cohort.subset(np.argsort(cohort.time, kind="stable"))
 
 
 def _plan(eligible: Cohort, procedure: Procedure) -> Plan:
@@ -205,78 +180,3 @@ def _frozen(
     outcome = event if values in ((), ("1",)) else f"{event} = {' or '.join(values)}"
     model = freeze(fitted, outcome=outcome, strata=specification.development.strata or "", c_index=c_index)
     return model.model_copy(update={"simulated": simulated})
-
-
-def _described(procedure: Procedure, plan: Plan, fitted: Fitted, model: Model, c_index: float) -> Development:
-    built, estimates, spec = procedure.original, fitted.estimates, procedure.spec
-    inference, labels = Inference(built.fits), [term.label for term in built.layout.terms.terms]
-    nothing = np.empty((len(fitted.cohort.time), 0))
-    null = estimate(fitted.sets, nothing, (), spec.frailty, built.sample.center).loglik
-    statistic = 2 * (built.full.loglik - null)
-    return Development(
-        patients=plan.size.patients,
-        events=plan.size.events,
-        coefficients=dict(zip(fitted.names, estimates.coefficients.tolist(), strict=True)),
-        loglik=estimates.loglik,
-        aic=2 * (len(fitted.names) + bool(estimates.frailty)) - 2 * estimates.loglik,
-        selected=tuple(term.label for term in fitted.terms.terms),
-        plan=plan,
-        table=inference.coefficients(fitted.names),
-        terms=summarize(fitted, inference),
-        curves=curves(fitted, inference),
-        frailty=estimates.frailty,
-        forms=built.trials,
-        steps=tuple(
-            Step(label=labels[term], added=added, df=built.layout.df[term], statistic=value)
-            for term, added, value in built.moves
-        ),
-        dropped=tuple(label for j, label in enumerate(labels) if j not in built.kept),
-        heuristic_shrinkage=1 - plan.size.parameters / max(statistic, plan.size.parameters),
-        c_index=c_index,
-        complete_cases=_complete_cases(procedure, fitted) if procedure.imputer else None,
-        modifiers=screen(procedure),
-        checks=check(fitted),
-        model=model,
-    )
-
-
-def _complete_cases(procedure: Procedure, fitted: Fitted) -> CompleteCases:
-    complete = fitted.cohort.columns[list(procedure.spec.columns)].notna().all(axis=1).to_numpy()
-    counts = partial(CompleteCases, patients=complete.sum(), events=fitted.cohort.event[complete].sum())
-    sets, design, names = reweighted(fitted.sets, complete), fitted.completed[0].design, fitted.terms.names
-    try:
-        if clock := fitted.log_time:
-            fit = fit_log_time(sets, clock.at(fitted.times), design, names, clock.positions)
-        else:
-            fit = estimate(sets, design, names, procedure.spec.frailty, procedure.original.sample.center)
-    except FitError as error:
-        return counts(coefficients=(), failure=str(error))
-    return counts(coefficients=Inference([fit]).coefficients(fitted.names))
-
-
-Stage = tuple[str, str, int, Callable[[Callable[[int], None]], Any]]
-"""A field of the result, what each of its fits is called, how many there are, and the work."""
-
-
-def _stages(horizon: Horizon, bootstrap: Bootstrap) -> list[Stage]:
-    procedure, stages = horizon.procedure, list[Stage]()
-    asked = procedure.spec.validation
-
-    def within_centers(report: Callable[[int], None]) -> Optimism:
-        return Bootstrap(horizon, "known_centers").run(report)
-
-    if asked.bootstrap:
-        stages.append(("validation", "Resample", asked.bootstrap, bootstrap.run))
-    if asked.bootstrap and procedure.spec.frailty != "none":
-        stages.append(("known_centers", "Within centers: resample", asked.bootstrap, within_centers))
-    if asked.holdout:
-        stages.append(("split_sample", "Split", 1, partial(holdout.split_sample, horizon, asked.holdout)))
-    if asked.folds:
-        stages.append(
-            ("cross_validation", "Fold", asked.folds, partial(holdout.k_fold, horizon, asked.folds))
-        )
-    if asked.by_center:
-        group, members = holdout.center_groups(procedure.cohort, asked.least_events)
-        run = partial(holdout.internal_external, horizon, group, members)
-        stages.append(("by_center", "Leaving out center", len(members), run))
-    return stages

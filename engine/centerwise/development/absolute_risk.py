@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy.special import exprel, gammaincinv, ndtr, roots_hermitenorm
 
-from centerwise.development.terms import Array
+from centerwise.kernels.cox import Array
 from centerwise.values import Z95
 
 

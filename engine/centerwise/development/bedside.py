@@ -9,9 +9,10 @@ from scipy.special import ndtri
 
 from centerwise.data.problems import listed, quoted
 from centerwise.development.absolute_risk import Risks, from_cloglog
-from centerwise.development.model import Model, Predictor
-from centerwise.development.terms import Array
+from centerwise.development.model import Model
+from centerwise.development.predictor import Predictor
 from centerwise.errors import InputError
+from centerwise.kernels.cox import Array
 from centerwise.values import Estimate
 
 LARGEST_SCORE = 50.0

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from centerwise.development.options import options, principal_components
 from centerwise.development.specification import DevelopmentSpec
-from centerwise.development.terms import Array, Categorical, Component, Interaction, Numeric, Terms
+from centerwise.development.terms import Categorical, Component, Interaction, Numeric, Terms
 from centerwise.errors import InputError
+from centerwise.kernels.cox import Array
 from centerwise.kernels.refit import Mask
 
 Places = NDArray[np.int64]

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr, softmax
 
-from centerwise.development.terms import Array
+from centerwise.kernels.cox import Array
 from centerwise.values import Z95
 
 PRIOR_MEAN = 0.5

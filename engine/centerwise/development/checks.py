@@ -8,9 +8,9 @@ import numpy as np
 
 from centerwise.development.fitted import Fitted
 from centerwise.development.knots import harrell_knots
-from centerwise.development.refitting import NO_OFFSET, Refitter, score_residuals
-from centerwise.development.terms import Array, Numeric
-from centerwise.kernels import cox
+from centerwise.development.refitting import score_residuals
+from centerwise.development.terms import Numeric
+from centerwise.kernels.cox import Array, curvature, likelihood
 from centerwise.kernels.refit import toggles
 from centerwise.models.cox import fit_cox
 from centerwise.models.curves import ChiSquareTest
@@ -61,14 +61,27 @@ def check(fitted: Fitted) -> Checks | None:
     fit = fit_cox(sets, design, names) if fitted.log_time else first.estimates
     offset = frailty.effects[cohort.center.codes] if frailty and cohort.center else None
     predictor = design @ fit.coefficients + (0.0 if offset is None else offset)
-    expected = cox.likelihood(sets, predictor)[3]
+    passed = likelihood(sets, predictor)[1:]
+    information = design.T @ curvature(sets, *passed, design)
+
+    def bend(x: Array) -> ChiSquareTest | None:
+        knots = harrell_knots(x, 4)
+        if len(knots) < 3:
+            return None
+        bends = np.ascontiguousarray(spline_basis(x, knots)[:, 1:])
+        curved, p, size = curvature(sets, *passed, bends), len(names), len(names) + len(knots) - 2
+        cross, martingale = design.T @ curved, sets.event - passed[2]
+        score = np.concatenate((martingale @ design, martingale @ bends))
+        wider = np.block([[information, cross], [cross.T, bends.T @ curved]])
+        statistic = toggles(np.zeros(size), score, wider, np.arange(size) < p, np.array([p, size]))[0]
+        return ChiSquareTest(statistic=statistic, df=size - p)
 
     residuals = []
     for term in fitted.terms.terms:
         x = first.frame[term.column].to_numpy() if isinstance(term, Numeric) else np.empty(0)
         if isinstance(term, Numeric) and len(np.unique(x)) > 2:
-            bend = None if term.knots else _bend(fitted, design, fit.coefficients, offset, x)
-            residuals.append(Residuals(label=term.label, bend=bend, **_binned(x, sets.event, expected)))
+            bins = _binned(x, sets.event, passed[2])
+            residuals.append(Residuals(label=term.label, bend=None if term.knots else bend(x), **bins))
 
     changes = score_residuals(sets, design, predictor) @ fit.covariance / np.sqrt(np.diag(fit.covariance))
     largest = np.abs(changes).argmax(axis=1)
@@ -93,23 +106,12 @@ def check(fitted: Fitted) -> Checks | None:
 
 def _binned(x: Array, event: Array, expected: Array) -> dict[str, Array]:
     bins = int(np.clip(event.sum() // EVENTS_FOR_A_BIN, 3, MOST_BINS))
-    below = np.searchsorted(np.sort(x), x) + np.searchsorted(np.sort(x), x, side="right")
-    member = np.unique(below * bins // (2 * len(x)), return_inverse=True)[1]
+    _, value, counts = np.unique(x, return_inverse=True, return_counts=True)
+    middle = 2 * np.cumsum(counts) - counts
+    member = np.unique(middle * bins // (2 * len(x)), return_inverse=True)[1][value]
     size = np.bincount(member)
     return {
         "x": np.bincount(member, x) / size,
         "mean": np.bincount(member, event - expected) / size,
         "margin": Z95 * np.sqrt(np.maximum(np.bincount(member, expected), 0)) / size,
     }
-
-
-def _bend(fitted: Fitted, design: Array, beta: Array, offset: Array | None, x: Array) -> ChiSquareTest | None:
-    knots = harrell_knots(x, 4)
-    if len(knots) < 3:
-        return None
-    wider = np.hstack((design, spline_basis(x, knots)[:, 1:]))
-    p, size = design.shape[1], wider.shape[1]
-    here = Refitter(fitted.sets, wider, (), offset=NO_OFFSET if offset is None else offset)
-    quadratic = here.at(np.concatenate((beta, np.zeros(size - p))))
-    statistic = toggles(*quadratic[:3], np.arange(size) < p, np.array([p, size]))[0]
-    return ChiSquareTest(statistic=statistic, df=size - p)

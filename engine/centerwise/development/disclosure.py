@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centerwise.data.timeline import round_step, tidy
-from centerwise.development.terms import Array
+from centerwise.kernels.cox import Array
 
 FEWEST = 3
 """The fewest patients, or events, behind any saved count, extreme or step of a hazard."""

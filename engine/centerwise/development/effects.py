@@ -5,8 +5,8 @@ import pandas as pd
 
 from centerwise.development.fitted import Fitted
 from centerwise.development.inference import Inference, WaldTest
-from centerwise.development.terms import Array, Categorical, Component, Interaction, Numeric, Term
-from centerwise.formatting import plain
+from centerwise.development.terms import Categorical, Component, Interaction, Numeric, Term, as_level
+from centerwise.kernels.cox import Array
 from centerwise.values import Estimate, Floats, Result
 
 POINTS = 60
@@ -98,7 +98,7 @@ def curves(fitted: Fitted, inference: Inference) -> tuple[EffectCurve, ...]:
                 for value in _landmarks(other, observed)[:6]:
                     design = product.design(pd.DataFrame({term.column: x, other.column: value}))
                     weights[:, place] = design - design[np.searchsorted(x, middle)]
-                    labels.append(f"{other.column} = {_short(value)}")
+                    labels.append(f"{other.column} = {as_level(value)}")
                     lines.append(inference.contrasts(weights))
                 break
         found.append(EffectCurve(label=term.label, x=x, reference=middle, labels=tuple(labels), lines=lines))
@@ -143,9 +143,6 @@ def _differences(term: Term, observed: pd.DataFrame) -> list[tuple[str, Array]]:
     first, *others = values = _landmarks(term, observed)
     design = term.design(pd.DataFrame({term.column: values}))
     return [
-        (f"{_short(value)} vs {_short(first)}", design[k] - design[0]) for k, value in enumerate(others, 1)
+        (f"{as_level(value)} vs {as_level(first)}", design[k] - design[0])
+        for k, value in enumerate(others, 1)
     ]
-
-
-def _short(value: str | float) -> str:
-    return value if isinstance(value, str) else plain(value)

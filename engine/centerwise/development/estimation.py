@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centerwise.development.fitted import Estimates, Frailty
-from centerwise.development.imputation import rubin
+from centerwise.development.rubin import rubin
 from centerwise.kernels.cox import Array, RiskSets
 from centerwise.models.cox import fit_cox
 from centerwise.models.frailty import FrailtyModel

@@ -10,8 +10,10 @@ from centerwise.data.text import clean, label_key
 from centerwise.data.timeline import YEAR
 from centerwise.development.holdout import Tested, judge
 from centerwise.development.intervals import spelled_intervals
-from centerwise.development.model import Model, Predictor
+from centerwise.development.model import Model
+from centerwise.development.predictor import Predictor
 from centerwise.development.specification import SourceSpec
+from centerwise.development.terms import as_level
 from centerwise.errors import InputError
 from centerwise.formatting import counted, plain
 from centerwise.performance.follow_up import FollowUp
@@ -123,7 +125,7 @@ def _read(predictor: Predictor, source: SourceSpec, values: pd.Series) -> tuple[
     elif source.recode or _is_text(values) or predictor.range is None:
         codes, found = pd.factorize(values)
         labels, changes = (
-            [each if isinstance(each, str) else plain(each) for each in found],
+            [as_level(each) for each in found],
             {label_key(clean(old)): clean(new) for old, new in source.recode},
         )
         spellings = {label_key(level): level for level in predictor.levels}

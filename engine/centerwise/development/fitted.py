@@ -6,8 +6,8 @@ from typing import Literal
 import pandas as pd
 
 from centerwise.data.cohort import Cohort
-from centerwise.development.terms import Array, LogTime, Terms
-from centerwise.kernels.cox import RiskSets
+from centerwise.development.terms import LogTime, Terms, coefficient_names
+from centerwise.kernels.cox import Array, RiskSets
 from centerwise.values import Floats, Result
 
 
@@ -76,6 +76,4 @@ class Fitted:
     @property
     def names(self) -> tuple[str, ...]:
         """One name for each coefficient."""
-        names = self.terms.names
-        timed = self.log_time.positions if self.log_time else ()
-        return names + tuple(f"{names[position]} × log(time)" for position in timed)
+        return coefficient_names(self.terms, self.log_time)

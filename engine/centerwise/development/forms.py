@@ -11,8 +11,8 @@ from scipy.special import chdtrc
 
 from centerwise.development.candidates import Candidates, Forms
 from centerwise.development.refitting import Refitter
-from centerwise.development.terms import Array
 from centerwise.errors import FitError
+from centerwise.kernels.cox import Array
 from centerwise.kernels.refit import toggles
 from centerwise.values import Result
 

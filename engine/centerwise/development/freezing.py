@@ -11,13 +11,14 @@ from centerwise.development.center_spread import center_spread
 from centerwise.development.competing import competing_fit, competing_sets
 from centerwise.development.disclosure import FEWEST, FEWEST_AT_RISK, histogram, outer_range, released
 from centerwise.development.fitted import Completed, Fitted
-from centerwise.development.imputation import rubin
-from centerwise.development.log_time import hazard_steps
-from centerwise.development.model import Baseline, Cause, Centers, Model, Predictor
-from centerwise.development.terms import Array, Categorical, Interaction, Numeric, Terms
+from centerwise.development.hazards import Baseline, Cause, Centers
+from centerwise.development.log_time import baseline_steps, hazard_steps
+from centerwise.development.model import Model
+from centerwise.development.predictor import Predictor
+from centerwise.development.rubin import rubin
+from centerwise.development.terms import Categorical, Interaction, Numeric, Terms
 from centerwise.formatting import plain
-from centerwise.kernels import cox as kernel
-from centerwise.kernels.cox import RiskSets
+from centerwise.kernels.cox import Array, RiskSets, likelihood, risk_sums
 
 MOST_CHOICES = 5
 
@@ -118,11 +119,8 @@ def _event_steps(fitted: Fitted, completed: Completed, coefficients: Array) -> S
 
 
 def _steps(sets: RiskSets, design: Array, predictor: Array) -> Steps:
-    """Breslow's estimator, or with Efron's ties its counterpart, as R's `survfit` has them."""
-    _, risk, table, _ = kernel.likelihood(sets, predictor)
-    at_risk, dying = kernel.risk_sums(sets, risk, np.ascontiguousarray(design))
-    gradient = table[:, [kernel.C1]] * dying - table[:, [kernel.C0]] * at_risk
-    return table[:, kernel.HAZARD], gradient, table[:, kernel.C0]
+    _, risk, table, _ = likelihood(sets, predictor)
+    return baseline_steps(table, *risk_sums(sets, risk, np.ascontiguousarray(design)))
 
 
 def _baselines(
@@ -173,7 +171,7 @@ def _centers(fitted: Fitted) -> Centers | None:
     if frailty is None or center is None:
         return None
     predictor = fitted.completed[0].design @ fitted.estimates.coefficients + frailty.effects[center.codes]
-    events = (fitted.sets.event, kernel.likelihood(fitted.sets, predictor)[3])
+    events = (fitted.sets.event, likelihood(fitted.sets, predictor)[3])
     observed, expected = (np.bincount(center.codes, each).astype(np.float64) for each in events)
     known, new = center_spread(frailty.effects, observed, expected)
     kept = np.flatnonzero(np.bincount(center.codes) >= FEWEST_AT_RISK)

@@ -1,19 +1,18 @@
-"""Multiple imputation by chained equations with predictive mean matching, and Rubin's rules."""
+"""Multiple imputation by chained equations with predictive mean matching."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from scipy.special import fdtrc, ndtri, stdtrit
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
 from centerwise.data.cohort import COMPETING, EVENT, Cohort
 from centerwise.development.ridge import ridge_cox
 from centerwise.errors import FitError
-from centerwise.kernels import matching
 from centerwise.kernels.cox import CUMULATIVE, Array, RiskSets, likelihood
+from centerwise.kernels.matching import chain
 from centerwise.models.cox import reweighted, risk_sets
-from centerwise.values import Estimate, Floats, Result
 
 SWEEPS = 5
 MOST_STRATUM_INDICATORS = 10
@@ -101,10 +100,10 @@ class Imputer:
             design[:, position] = (hazard - hazard[sample].mean()) / (hazard[sample].std() or 1.0)
         state = design, self._edges, self._missing, sample, self._cluster
         effects = np.zeros(design.shape[1])
-        matching.chain(*state, np.zeros(rows), effects, 0, 1, rng)
+        chain(*state, np.zeros(rows), effects, 0, 1, rng)
         effects[self._predictors] = ridge_cox(causes[0], design[:, self._predictors])[0]
         baseline = _cumulative_hazard(causes[0], design @ effects)
-        source = matching.chain(*state, baseline, effects, 1, SWEEPS if len(self._incomplete) > 1 else 2, rng)
+        source = chain(*state, baseline, effects, 1, SWEEPS if len(self._incomplete) > 1 else 2, rng)
         completed[:, self._incomplete] = self.values[source.T, self._incomplete]
         return completed
 
@@ -117,12 +116,6 @@ class Imputer:
             for name, kind, values in zip(self.names, self._kinds, self.draw(rng, weight).T, strict=True)
         }
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self.values)))
-
-
-def impute(cohort: Cohort, names: Sequence[str], imputations: int, seed: int = 0) -> list[pd.DataFrame]:
-    """Completed copies of the named columns."""
-    imputer = Imputer(cohort, names)
-    return [imputer.table(rng) for rng in np.random.default_rng(seed).spawn(imputations)]
 
 
 def _cumulative_hazard(sets: RiskSets, predictor: Array) -> Array:
@@ -142,61 +135,3 @@ def indicators(values: Array) -> Array:
     if len(levels) < 2:
         return np.zeros((len(values), 1))
     return (values[:, None] == levels[np.argsort(-counts, kind="stable")[:-1]]).astype(np.float64)
-
-
-class Pooled(Result):
-    """Estimates from several imputations, combined by Rubin's rules."""
-
-    coefficients: Floats
-    within: Floats
-    between: Floats
-    imputations: int
-
-    @property
-    def covariance(self) -> Array:
-        """The total covariance."""
-        return self.within + (1 + 1 / self.imputations) * self.between
-
-    @property
-    def se(self) -> Array:
-        """Total standard errors."""
-        return np.sqrt(np.diag(self.covariance))
-
-    @property
-    def missing_information(self) -> Array:
-        """The share of each variance that is due to the missing values."""
-        return 1 - np.diag(self.within) / np.diag(self.covariance)
-
-    @property
-    def df(self) -> Array:
-        """Rubin's degrees of freedom, for estimates that are normal when nothing is missing."""
-        return max(self.imputations - 1, 1) / np.maximum(self.missing_information, 1e-6) ** 2
-
-    def estimate(self, term: int) -> Estimate:
-        """A coefficient with its t interval."""
-        value, half = self.coefficients[term], stdtrit(self.df[term], 0.975) * self.se[term]
-        return Estimate(value=value, interval=(value - half, value + half))
-
-    def p_value(self, terms: Sequence[int] | NDArray[np.int64]) -> float:
-        """The Wald test that some coefficients are all zero: Li, Raghunathan and Rubin's D1."""
-        k, block = len(terms), np.ix_(np.asarray(terms), np.asarray(terms))
-        beta, precision = self.coefficients[list(terms)], np.linalg.inv(self.within[block])
-        increase = max((1 + 1 / self.imputations) * np.trace(self.between[block] @ precision) / k, 1e-6)
-        t = k * max(self.imputations - 1, 1)
-        if t > 4 and k > 1:
-            df = 4 + (t - 4) * (1 + (1 - 2 / t) / increase) ** 2
-        else:
-            df = t * (1 + 1 / k) * (1 + 1 / increase) ** 2 / 2
-        return float(fdtrc(k, df, beta @ precision @ beta / (k * (1 + increase))))
-
-
-def rubin(estimates: ArrayLike, covariances: ArrayLike) -> Pooled:
-    """Pool estimates (imputations, p) with their covariances (imputations, p, p)."""
-    values = np.asarray(estimates, dtype=np.float64)
-    spread = values - values.mean(axis=0)
-    return Pooled(
-        coefficients=values.mean(axis=0),
-        within=np.mean(np.asarray(covariances), axis=0),
-        between=spread.T @ spread / max(len(values) - 1, 1),
-        imputations=len(values),
-    )

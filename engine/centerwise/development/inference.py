@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtrc, stdtrit
 
 from centerwise.development.fitted import Estimates
-from centerwise.development.imputation import rubin
+from centerwise.development.rubin import rubin
 from centerwise.kernels.cox import Array
 from centerwise.values import Z95, Estimate, Result
 

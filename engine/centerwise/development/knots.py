@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from centerwise.development.terms import Array
+from centerwise.kernels.cox import Array
 
 TIED_END = 0.05
 

@@ -5,9 +5,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from centerwise.development.candidates import Candidates
-from centerwise.development.terms import Categorical
+from centerwise.development.terms import Categorical, as_level
 from centerwise.errors import FitError, InputError
-from centerwise.formatting import counted, plain
+from centerwise.formatting import counted
 
 FEW_EVENTS = 5
 
@@ -30,7 +30,7 @@ def check_levels(candidates: Candidates, observed: pd.DataFrame, event: NDArray[
             continue
         patients, events = np.bincount(codes + 1)[1:], np.bincount(codes + 1, event)[1:]
         for code in np.flatnonzero(events < FEW_EVENTS):
-            level = levels[code] if isinstance(levels[code], str) else plain(levels[code])
+            level = as_level(levels[code])
             among = f"among its {counted(patients[code], 'patient')}"
             if not events[code]:
                 raise FitError(

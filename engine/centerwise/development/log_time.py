@@ -12,8 +12,22 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from centerwise.development.fitted import Estimates
-from centerwise.kernels import cox
-from centerwise.kernels.cox import C0, C1, C2, HAZARD, TIED, Array, RiskSets
+from centerwise.kernels.cox import (
+    C0,
+    C1,
+    C2,
+    COLLINEAR,
+    HAZARD,
+    INFINITE,
+    LARGEST_PREDICTOR,
+    TIED,
+    Array,
+    RiskSets,
+    cholesky,
+    risk_sums,
+    solve,
+    sweep,
+)
 from centerwise.models.cox import fit_cox, fit_error
 
 NODES = chebyshev.chebpts1(16)
@@ -49,29 +63,37 @@ def _pass(sets: RiskSets, g: Array, design: Array, positions: Sequence[int], coe
     p, timed = design.shape[1], list(positions)
     score, slopes = design @ coefficients[:p], design[:, timed] @ coefficients[p:]
     factors, weights = separate(slopes, g)
-    risks = (sets.weight * np.exp(np.minimum(score, cox.LARGEST_PREDICTOR)))[:, None] * factors
+    risks = (sets.weight * np.exp(np.minimum(score, LARGEST_PREDICTOR)))[:, None] * factors
     x = np.column_stack((np.ones(len(design)), design))
     sums = np.zeros((2, len(g), p + 1))
     for risk, weight in zip(np.ascontiguousarray(risks.T), weights.T, strict=True):
-        sums += weight[:, None] * np.array(cox.risk_sums(sets, risk, x))
+        sums += weight[:, None] * np.array(risk_sums(sets, risk, x))
     # Each slot becomes a stratum of two rows, its survivors and its events, so that the kernel handles ties.
     own = np.repeat(np.arange(1, 2 * len(g), 2, dtype=np.uint32), 2)
     deaths = np.column_stack((np.zeros(len(g)), sets.deaths)).ravel()
     flags = np.tile([0.0, 1.0], len(g))
     alone = RiskSets(own - np.uint32(1), own, np.ones(len(own)), flags, deaths, flags == 0, sets.efron, False)
     split = np.column_stack((sums[0, :, 0] - sums[1, :, 0], sums[1, :, 0])).ravel()
-    denominator, steps, _ = cox.sweep(alone, split)
+    denominator, steps, _ = sweep(alone, split)
     loglik = (sets.weight * sets.event) @ (score + slopes * g[sets.exit]) - denominator
     at_risk, dying = (np.hstack((each, g[:, None] * each[:, timed])) for each in sums[:, :, 1:])
     return _Pass(float(loglik), risks, weights, steps[1::2], at_risk, dying)
 
 
+def baseline_steps(steps: Array, at_risk: Array, dying: Array) -> tuple[Array, Array, Array]:
+    """Each slot's baseline hazard step at a design of zeros, its gradient, and its variance given the fit.
+
+    It is Breslow's estimator, or with Efron's ties its counterpart, as R's `survfit` has them.
+    """
+    return steps[:, HAZARD], steps[:, [C1]] * dying - steps[:, [C0]] * at_risk, steps[:, C0]
+
+
 def hazard_steps(
     sets: RiskSets, g: Array, design: Array, positions: Sequence[int], coefficients: Array
 ) -> tuple[Array, Array, Array]:
-    """Each slot's baseline hazard step at a design of zeros, its gradient, and its variance given the fit."""
+    """`baseline_steps` of a model in log time."""
     _, _, _, steps, at_risk, dying = _pass(sets, g, design, positions, coefficients)
-    return steps[:, HAZARD], steps[:, [C1]] * dying - steps[:, [C0]] * at_risk, steps[:, C0]
+    return baseline_steps(steps, at_risk, dying)
 
 
 def _derivatives(
@@ -113,10 +135,10 @@ def fit_log_time(
         best = here.loglik
         score, information = _derivatives(sets, g, design, positions, here)
         factor = information.copy()
-        if cox.cholesky(factor, 1e-10) >= 0:
-            raise fit_error(cox.INFINITE if step.any() else cox.COLLINEAR, label)
-        step = cox.solve(factor, score)
+        if cholesky(factor, 1e-10) >= 0:
+            raise fit_error(INFINITE if step.any() else COLLINEAR, label)
+        step = solve(factor, score)
         if score @ step < 1e-12 and np.abs(timed @ step[len(names) :]).max() < 1e-3:
             return Estimates(beta + step, np.linalg.inv(information).astype(np.float64), best)
         beta = beta + step
-    raise fit_error(cox.INFINITE, label)
+    raise fit_error(INFINITE, label)

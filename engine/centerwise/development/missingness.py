@@ -55,8 +55,8 @@ def describe_missing(cohort: Cohort, names: Sequence[str]) -> Missingness:
     columns = cohort.columns[list(names)]
     missing = columns.isna().to_numpy()
     complete = ~missing.any(axis=1)
-    kinds, kind, sizes = np.unique(missing, axis=0, return_inverse=True, return_counts=True)
-    events = np.bincount(kind, cohort.event)
+    kinds, kind = _patterns(missing)
+    sizes, events = np.bincount(kind), np.bincount(kind, cohort.event)
     without = np.zeros(len(names), dtype=int)
     if cohort.center:
         without = pd.DataFrame(missing).groupby(cohort.center.codes).all().sum().to_numpy()
@@ -81,6 +81,16 @@ def describe_missing(cohort: Cohort, names: Sequence[str]) -> Missingness:
     )
 
 
+def _patterns(flags: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
+    """The distinct rows in order, and which each row is. `np.unique` over an axis is many times slower."""
+    kind = np.zeros(len(flags), dtype=np.int64)
+    for byte in np.packbits(flags, axis=1).T:
+        kind = pd.factorize(256 * kind + byte, sort=True)[0]
+    patterns = np.empty((kind.max() + 1, flags.shape[1]), dtype=bool)
+    patterns[kind] = flags
+    return patterns, kind
+
+
 def _spread_out(columns: pd.DataFrame) -> Array:
     """The columns as numbers, with indicators in place of a category."""
     blocks = []
@@ -100,7 +110,7 @@ def little_test(values: Array) -> ChiSquareTest | None:
     if frame.shape[1] < 2:
         return None
     scaled = ((frame - frame.mean()) / frame.std()).to_numpy()
-    seen, kind = np.unique(~np.isnan(scaled), axis=0, return_inverse=True)
+    seen, kind = _patterns(~np.isnan(scaled))
     df = int(seen.sum()) - scaled.shape[1]
     if df < 1 or len(seen) * scaled.shape[1] ** 3 > MOST_WORK:
         return None

@@ -3,112 +3,26 @@
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from pydantic import Field, ValidationError, model_validator
-from scipy.special import digamma
+from numpy.typing import ArrayLike
+from pydantic import ValidationError, model_validator
 
 from centerwise.data.columns import Columns
-from centerwise.data.numerals import typed_number
-from centerwise.data.problems import listed, quoted
 from centerwise.data.text import label_of
-from centerwise.development import model_file
 from centerwise.development.absolute_risk import Risks, cloglog, frailty_nodes, incidence
-from centerwise.development.terms import Array, LogTime, Terms
+from centerwise.development.hazards import Cause, Centers, Hazards
+from centerwise.development.model_file import LARGEST_FILE, damaged, seal, unseal
+from centerwise.development.predictor import Predictor
+from centerwise.development.terms import LogTime, Terms, coefficient_names
 from centerwise.errors import InputError
-from centerwise.formatting import counted, plain
+from centerwise.formatting import plain
+from centerwise.kernels.cox import Array
 from centerwise.values import Floats, Integers, Result
 
-_LARGEST_SCORE = 200.0  # keeps hazards and their squares finite
 _ROWS_AT_ONCE = 2000
-
-
-class Predictor(Result):
-    """A column that a patient must have.
-
-    A category has `levels`. A number has the range in which the model was developed, and also `levels`
-    if it took only a few values. `typical` is the median or the commonest level, as text.
-    """
-
-    name: str
-    levels: tuple[str, ...] = ()
-    range: tuple[float, float] | None = None
-    typical: str
-
-    def value(self, given: float | str) -> float | str:
-        """What someone typed or chose, as a number or as a level."""
-        text = given if isinstance(given, str) else label_of(given)
-        if self.range is None:
-            return text
-        number = typed_number(text) if isinstance(given, str) else float(given)
-        if number is None or not np.isfinite(number):
-            raise InputError(f"“{self.name}” must be a number, written without a mark between thousands.")
-        return number
-
-    def covers(self, values: ArrayLike) -> NDArray[np.bool_]:
-        """Which values lie within the range."""
-        low, high = self.range or (-np.inf, np.inf)
-        return (np.asarray(values) >= low) & (np.asarray(values) <= high)
-
-
-class Baseline(Result):
-    """One stratum's hazard at a score of zero, in each interval up to the model's times.
-
-    It ends with the stratum's follow-up, so it may have fewer entries than there are times.
-
-    Attributes
-    ----------
-    hazard, variance
-        The cumulative hazard gained in the interval, and its variance if the coefficients were known.
-    gradient
-        (intervals, coefficients): how `hazard` changes with the coefficients.
-    log_time
-        The mean of log(time / origin) over the interval's hazard. Zero unless there is a term in log time.
-    """
-
-    hazard: Floats
-    variance: Floats
-    gradient: Floats
-    log_time: Floats
-
-
-class Cause(Result):
-    """The Cox model for one kind of event, with a baseline for each stratum."""
-
-    coefficients: Floats
-    covariance: Floats
-    baselines: tuple[Baseline, ...]
-
-
-class Centers(Result):
-    """The frailty, and the effect on the log hazard of each center that was large enough to be saved.
-
-    `effect_variances` and `new_variance`, that of a new center's effect, allow for the error in `variance`.
-    """
-
-    distribution: Literal["normal", "gamma"]
-    variance: float = Field(ge=0)
-    new_variance: float = Field(ge=0)
-    count: int
-    labels: tuple[str, ...]
-    effects: Floats
-    effect_variances: Floats
-
-    def effect(self, center: str | None) -> tuple[float, float]:
-        """The mean and variance of a center's effect. None stands for a new center."""
-        if center is None:
-            skewed = self.distribution == "gamma" and self.variance > 1e-8
-            return digamma(1 / self.variance) + np.log(self.variance) if skewed else 0.0, self.new_variance
-        if center not in self.labels:
-            raise InputError(
-                f"The model has no effect for center “{center}”: it was not in the study, or was too small "
-                "to be saved. Leave the center out to get the risk at a new center."
-            )
-        position = self.labels.index(center)
-        return self.effects[position], self.effect_variances[position]
 
 
 class Model(Result):
@@ -116,8 +30,8 @@ class Model(Result):
 
     Attributes
     ----------
-    outcome
-        What the event is called.
+    outcome, event_name
+        The study's event column, with its values unless they are just 1; and any word for the event.
     strata
         The column whose level picks the baseline, if there is one.
     times, landmarks
@@ -153,6 +67,7 @@ class Model(Result):
     score_edges: Floats
     score_counts: Integers
     simulated: bool = False
+    event_name: str = ""
 
     @property
     def inputs(self) -> tuple[Predictor, ...]:
@@ -163,8 +78,7 @@ class Model(Result):
     @property
     def names(self) -> tuple[str, ...]:
         """One name for each of the event's coefficients."""
-        names = self.terms.names
-        return names + tuple(f"{names[position]} × log(time)" for position in self._timed)
+        return coefficient_names(self.terms, self.log_time)
 
     @property
     def _timed(self) -> list[int]:
@@ -214,7 +128,7 @@ class Model(Result):
         columns = dict(zip(("risk", "lower", "upper"), result, strict=True))
         source, covered = Columns(table), np.ones(len(table), dtype=bool)
         for each in self.predictors:
-            covered &= each.covers(_read(source, each))
+            covered &= each.covers(each.read(source))
         return pd.DataFrame(
             {"patient": table.index[patient], "time": when, **columns, "extrapolated": ~covered[patient]}
         )
@@ -223,7 +137,7 @@ class Model(Result):
         """The design matrix of patients who have every predictor."""
         columns, frame = Columns(table), {}
         for each in self.predictors:
-            values = _read(columns, each)
+            values = each.read(columns)
             frame[each.name] = values if each.range else pd.Categorical.from_codes(values, each.levels)
         with np.errstate(over="ignore", invalid="ignore"):
             design = self.terms.design(pd.DataFrame(frame, index=range(len(table))))
@@ -236,7 +150,7 @@ class Model(Result):
         """Each patient's position among the levels of the strata."""
         if self.strata is None:
             return np.zeros(len(table), dtype=np.int64)
-        return _read(Columns(table), self.strata).astype(np.int64)
+        return self.strata.read(Columns(table)).astype(np.int64)
 
     def risks(self, design: Array, times: Array, stratum: int = 0, center: str | None = None) -> Risks:
         """The risk of each row of a design at that row's time."""
@@ -244,8 +158,8 @@ class Model(Result):
             raise InputError("This model has no center frailty, so its risk is the same at every center.")
         shares = self._shares(times, stratum)
         effect, spread = self.centers.effect(center) if self.centers else (0.0, 0.0)
-        event = _Hazards(self.event, stratum, design, self._timed, shares)
-        competing = _Hazards(self.competing, stratum, design, [], shares) if self.competing else None
+        event = Hazards(self.event, stratum, design, self._timed, shares)
+        competing = Hazards(self.competing, stratum, design, [], shares) if self.competing else None
         others = competing.hazard if competing else None
         here = event.hazard * np.exp(effect)
         location, by_event, by_competing = cloglog(here, others)
@@ -303,7 +217,7 @@ class Model(Result):
 
     def to_json(self) -> str:
         """The text of the model's file."""
-        return model_file.seal(self.model_dump(mode="json"))
+        return seal(self.model_dump(mode="json"))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model's file, which holds no patient's data."""
@@ -318,40 +232,30 @@ class Model(Result):
         InputError
             If the file is something else, is damaged, or was saved by a newer version.
         """
-        content = model_file.unseal(text)
+        content = unseal(text)
         try:
             model = cls.model_validate(content)
-            model_file.seal(content)  # refuses NaN and infinity
+            seal(content)  # refuses NaN and infinity
             model.design(pd.DataFrame([{each.name: each.typical for each in model.predictors}]))
         except (ValidationError, ValueError, TypeError, LookupError, ArithmeticError, InputError):
-            raise model_file.damaged("its parts do not fit together") from None
+            raise damaged("its parts do not fit together") from None
         return model
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        columns, strata = len(self.terms.names), len(self.strata.levels) if self.strata else 1
+        columns, centers = len(self.terms.names), self.centers
+        intervals = [len(baseline.hazard) for baseline in self.event.baselines]
         sound = [
             tuple(predictor.name for predictor in self.predictors) == self.terms.columns,
             all(0 <= position < columns for position in self._timed),
             (np.diff(self.times, prepend=0) > 0).all(),
             self.score_edges.shape == (len(self.score_counts) + 1,),
-            not self.centers
-            or self.centers.effects.shape
-            == self.centers.effect_variances.shape
-            == (len(self.centers.labels),),
+            not centers or centers.effects.shape == centers.effect_variances.shape == (len(centers.labels),),
+            len(intervals) == (len(self.strata.levels) if self.strata else 1),
+            max(intervals, default=0) <= len(self.times),
+            self.event.has_shape(columns + len(self._timed), intervals),
+            not self.competing or self.competing.has_shape(columns, intervals),
         ]
-        for cause, p in ((self.event, columns + len(self._timed)), (self.competing, columns)):
-            if cause is None:
-                continue
-            sound += [cause.coefficients.shape == (p,), cause.covariance.size == p * p]
-            sound.append(len(cause.baselines) == strata)
-            for baseline, own in zip(cause.baselines, self.event.baselines, strict=True):
-                k = len(own.hazard)
-                sound += [k <= len(self.times), baseline.gradient.size == k * p]
-                sound.append(
-                    baseline.hazard.shape == baseline.variance.shape == baseline.log_time.shape == (k,)
-                )
-                sound += [(baseline.hazard >= 0).all(), (baseline.variance >= 0).all()]
         if not all(sound):
             raise ValueError("the parts of the model do not fit together")
         return self
@@ -361,39 +265,9 @@ def load_model(path: str | PathLike[str]) -> Model:
     """Read a file written by `Model.save`, or downloaded from the Calculator page."""
     try:
         with Path(path).open("rb") as file:
-            return Model.from_json(file.read(model_file.LARGEST_FILE + 1))
+            return Model.from_json(file.read(LARGEST_FILE + 1))
     except OSError as error:
         raise InputError(f"“{path}” cannot be read: {error.strerror}.") from None
-
-
-class _Hazards:
-    """One cause's hazard for each row of a design in each interval, and how it depends on the estimates."""
-
-    def __init__(self, cause: Cause, stratum: int, design: Array, timed: list[int], shares: Array) -> None:
-        self.cause, self.baseline = cause, cause.baselines[stratum]
-        self.design, self.timed = design, design[:, timed]
-        fixed, changing = np.split(cause.coefficients, [design.shape[1]])
-        predictor = (design @ fixed)[:, None]
-        if timed:
-            predictor = predictor + np.outer(self.timed @ changing, self.baseline.log_time)
-        self.relative = np.exp(np.clip(predictor, -_LARGEST_SCORE, _LARGEST_SCORE)) * shares
-        self.hazard = self.relative * self.baseline.hazard
-
-    def loadings(self, derivative: Array) -> Array:
-        """The delta method for a quantity with this `derivative` by `hazard`, as `Risks.loadings`."""
-        baseline, p = self.baseline, len(self.cause.coefficients)
-        by_baseline, by_predictor = derivative * self.relative, derivative * self.hazard
-        direct = (
-            self.design * by_predictor.sum(axis=1, keepdims=True),
-            self.timed * (by_predictor @ baseline.log_time)[:, None],
-        )
-        by_coefficients = np.hstack(direct) + by_baseline @ baseline.gradient.reshape(len(baseline.hazard), p)
-        # Predictors' units can differ by many powers of ten, so it is the correlations that are factored.
-        covariance = self.cause.covariance.reshape(p, p)
-        se = np.sqrt(np.maximum(np.diag(covariance), 1e-300))
-        values, vectors = np.linalg.eigh(covariance / np.outer(se, se))
-        root = se[:, None] * vectors * np.sqrt(np.maximum(values, 0))
-        return np.hstack((by_baseline * np.sqrt(baseline.variance), by_coefficients @ root))
 
 
 def _batches(strata: Integers) -> Iterator[tuple[int, Integers]]:
@@ -402,26 +276,3 @@ def _batches(strata: Integers) -> Iterator[tuple[int, Integers]]:
         rows = np.flatnonzero(strata == stratum)
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             yield int(stratum), rows[start : start + _ROWS_AT_ONCE]
-
-
-def _read(columns: Columns, predictor: Predictor) -> Array | Integers:
-    """A predictor's numbers, or each patient's position among its levels."""
-    variable = columns[predictor.name]
-    values = variable.numbers() if predictor.range else variable.values
-    if lacking := int(np.isnan(values).sum()):
-        raise InputError(
-            f"“{predictor.name}” is missing for {counted(lacking, 'patient')}. A risk needs every predictor: "
-            "fill it in, or leave those rows out."
-        )
-    if predictor.range:
-        return values
-    codes = np.full(len(values), -1)
-    for code, level in enumerate(predictor.levels):
-        codes[variable.equals(level)] = code
-    if (codes < 0).any():
-        unknown = variable.take(np.flatnonzero(codes < 0)).factor().labels[0]
-        raise InputError(
-            f"The model knows no level “{unknown}” of “{predictor.name}”. It has "
-            f"{listed(map(quoted, predictor.levels), 12)}."
-        )
-    return codes

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from centerwise.data.timeline import round_step, tidy
-from centerwise.development.model import Model, Predictor
-from centerwise.development.terms import Array, Interaction
+from centerwise.development.model import Model
+from centerwise.development.predictor import Predictor
+from centerwise.development.terms import Interaction, as_level
 from centerwise.formatting import plain
+from centerwise.kernels.cox import Array
 
 MOST_SCALES = 40
 
@@ -78,7 +80,7 @@ def nomogram(model: Model, values: Mapping[str, float | str]) -> Nomogram | None
     scales = []
     for (each, given, labels, _), change in zip(plans, changes, strict=True):
         points = (change - lowest[each.name]) / slope
-        theirs = all(_text(values[name]) == level for name, level in given.items())
+        theirs = all(as_level(values[name]) == level for name, level in given.items())
         scales.append(
             Scale(
                 name=each.name,
@@ -91,10 +93,6 @@ def nomogram(model: Model, values: Mapping[str, float | str]) -> Nomogram | None
             )
         )
     return Nomogram(tuple(scales), float(scores[0]) + sum(lowest.values()), slope, sum(spans) / slope)
-
-
-def _text(value: float | str) -> str:
-    return value if isinstance(value, str) else plain(value)
 
 
 def _stops(predictor: Predictor) -> tuple[str, ...]:

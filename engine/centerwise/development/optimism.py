@@ -16,8 +16,8 @@ from centerwise.development.competing import Incidence
 from centerwise.development.prediction import Horizon
 from centerwise.development.procedure import Built, Sample
 from centerwise.errors import FitError
-from centerwise.kernels import concordance, cox
-from centerwise.kernels.cox import Array
+from centerwise.kernels.concordance import ASK, JOIN, ranks
+from centerwise.kernels.cox import Array, sweep
 from centerwise.kernels.resampling import C_INDEX, GAPS, R_SQUARED, SLOPE, Walk, measures
 from centerwise.performance.calibration import observed_point
 from centerwise.performance.follow_up import FollowUp
@@ -110,10 +110,10 @@ class Bootstrap:
         self.pairs = (self.follow_up.within(cohort.strata.codes) if cohort.strata else self.follow_up).pairs
         self.cases = self.follow_up.cases(horizon.time)
         self.incidence = Incidence(cohort, horizon.time) if cohort.has_competing else None
-        self.null = -cox.sweep(procedure.sets, procedure.sets.weight)[0]
+        self.null = -sweep(procedure.sets, procedure.sets.weight)[0]
         pairs = self.follow_up.pairs
-        steps = np.flatnonzero(pairs.action != concordance.ASK)[::-1]
-        rows, joins = pairs.row[steps], pairs.action[steps] == concordance.JOIN
+        steps = np.flatnonzero(pairs.action != ASK)[::-1]
+        rows, joins = pairs.row[steps], pairs.action[steps] == JOIN
         self.walk = Walk(rows.astype(np.uint32), joins, joins & self.cases[rows])
         center = cohort.center.codes if cohort.center and setting != "patients" else np.zeros(1, np.int64)
         self.members = np.split(np.argsort(center, kind="stable"), np.cumsum(np.bincount(center))[:-1])
@@ -194,7 +194,7 @@ class Bootstrap:
         def predict(pool: Array, score: Array) -> tuple[Array, Places, Array]:
             if known and built.frailty and center:
                 score = score + built.frailty.effects[center.codes]
-            rank = concordance.ranks(self.pairs, score, score.argsort())
+            rank = ranks(self.pairs, score, score.argsort())
             return score, rank, self.horizon.risk(built, baseline, pool, score, known=known)
 
         own = [predict(pool, score) for pool, score in zip(built.pools, scores, strict=True)]

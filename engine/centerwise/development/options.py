@@ -9,9 +9,10 @@ import pandas as pd
 from centerwise.development.intervals import spelled_intervals
 from centerwise.development.knots import harrell_knots
 from centerwise.development.specification import ComponentSpec, PredictorSpec
-from centerwise.development.terms import Array, Categorical, Component, Numeric
+from centerwise.development.terms import Categorical, Component, Numeric, as_level
 from centerwise.errors import InputError
 from centerwise.formatting import plain
+from centerwise.kernels.cox import Array
 
 POWERS = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 3.0)
 MOST_LEVELS = 50
@@ -89,7 +90,7 @@ def _categorical(predictor: PredictorSpec, observed: pd.Series) -> Categorical:
             f"“{name}” has {len(present):,} levels, and a categorical predictor may have {MOST_LEVELS}. "
             "Merge levels, or leave it out if it identifies patients."
         )
-    levels = [level if isinstance(level, str) else plain(level) for level in present]
+    levels = [as_level(level) for level in present]
     if spelled := spelled_intervals(levels):
         levels = list(spelled.levels)
     reference = levels[0] if predictor.reference is None else predictor.reference

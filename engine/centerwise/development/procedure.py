@@ -31,9 +31,9 @@ from centerwise.development.refitting import (
 )
 from centerwise.development.selection import Move, Selected, select, step_down
 from centerwise.development.specification import DevelopmentSpec
-from centerwise.development.terms import Array, LogTime, Terms
+from centerwise.development.terms import LogTime, Terms
 from centerwise.errors import InputError
-from centerwise.kernels.cox import RiskSets
+from centerwise.kernels.cox import Array, RiskSets
 from centerwise.kernels.resampling import taken
 from centerwise.models.cox import cohort_risk_sets
 

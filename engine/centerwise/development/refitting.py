@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from centerwise.kernels import cox
-from centerwise.kernels.cox import Array, RiskSets
+from centerwise.kernels.cox import HAZARD, TIED, Array, RiskSets, curvature, likelihood, risk_sums
 from centerwise.kernels.refit import Mask, newton, refit
 from centerwise.models.cox import fit_cox
 
@@ -53,8 +52,8 @@ class Refitter(NamedTuple):
     def at(self, beta: Array) -> Quadratic:
         """The picture at given coefficients."""
         predictor = self.x @ beta + (self.offset if len(self.offset) else 0.0)
-        loglik, risk, steps, expected = cox.likelihood(self.sets, predictor)
-        information = self.x.T @ cox.curvature(self.sets, risk, steps, expected, self.x)
+        loglik, risk, steps, expected = likelihood(self.sets, predictor)
+        information = self.x.T @ curvature(self.sets, risk, steps, expected, self.x)
         return Quadratic(beta, (self.sets.weight * self.sets.event - expected) @ self.x, information, loglik)
 
     def fit(self, active: Mask, near: Quadratic | None = None, *, fresh: bool = True) -> Quadratic:
@@ -80,8 +79,8 @@ class Refitter(NamedTuple):
 
 def score_residuals(sets: RiskSets, x: Array, predictor: Array) -> Array:
     """How the score changes with each row's weight, at weights of 1: (rows, columns)."""
-    _, risk, steps, expected = cox.likelihood(sets, predictor)
-    at_risk, dying = cox.risk_sums(sets, risk, x)
-    sums = steps[:, [cox.HAZARD]] * at_risk - steps[:, [cox.TIED]] * dying
+    _, risk, steps, expected = likelihood(sets, predictor)
+    at_risk, dying = risk_sums(sets, risk, x)
+    sums = steps[:, [HAZARD]] * at_risk - steps[:, [TIED]] * dying
     means = sums / np.maximum(sets.deaths, 1)[:, None]
-    return sets.event[:, None] * (x - means[sets.exit]) - cox.curvature(sets, risk, steps, expected, x)
+    return sets.event[:, None] * (x - means[sets.exit]) - curvature(sets, risk, steps, expected, x)

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from centerwise.kernels import cox as kernel
-from centerwise.kernels.cox import Array, RiskSets
+from centerwise.kernels.cox import Array, RiskSets, curvature, likelihood
 
 PRIOR_SD = 0.5
 
@@ -18,13 +17,13 @@ def ridge_cox(sets: RiskSets, design: Array) -> tuple[Array, Array]:
     x = np.ascontiguousarray((design - design.mean(axis=0)) * scale)
     beta, step, best = np.zeros(p), np.zeros(p), -np.inf
     for _ in range(100):
-        loglik, risk, table, expected = kernel.likelihood(sets, x @ beta)
+        loglik, risk, table, expected = likelihood(sets, x @ beta)
         if loglik - beta @ beta / 2 < best - 1e-9:
             step /= 2
             beta = beta - step
             continue
         best = float(loglik - beta @ beta / 2)
-        covariance = np.linalg.inv(x.T @ kernel.curvature(sets, risk, table, expected, x) + np.eye(p))
+        covariance = np.linalg.inv(x.T @ curvature(sets, risk, table, expected, x) + np.eye(p))
         step = covariance @ ((sets.weight * sets.event - expected) @ x - beta)
         beta = beta + step
         if np.abs(step).max() < 1e-2:  # Newton's method squares the error that is left

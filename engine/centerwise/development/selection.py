@@ -73,17 +73,17 @@ def select(
         if not backward:
             possible += [j for j, needs in enumerate(layout.parents) if j not in kept and kept >= set(needs)]
         least, best = credit, None
-        for _, term in sorted((cost(j, foretold[j]), j) for j in possible):
+        for foretold_cost, term in sorted([(cost(j, foretold[j]), j) for j in possible]):
+            if refitter is None and foretold_cost >= least:
+                break
             hope = foretold[term] / DOUBT - SLACK if term in kept else foretold[term] * DOUBT + SLACK
-            if not try_all and cost(term, hope if refitter else foretold[term]) >= least:
-                continue
-            if kept ^ {term} in seen:
+            if (refitter and not try_all and cost(term, hope) >= least) or kept ^ {term} in seen:
                 continue
             changed = _toggled(layout, active, term)
             trial = move_to(changed)
             statistic = 2 * abs(trial.loglik - fit.loglik)
-            if cost(term, statistic) < least:
-                least, best = cost(term, statistic), (Move(term, term not in kept, statistic), changed, trial)
+            if (true_cost := cost(term, statistic)) < least:
+                least, best = true_cost, (Move(term, term not in kept, statistic), changed, trial)
         if best is None:
             return Selected(kept, fit, tuple(moves))
         move, active, fit = best

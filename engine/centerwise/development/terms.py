@@ -14,10 +14,14 @@ from pydantic import Field
 
 from centerwise.errors import InputError
 from centerwise.formatting import plain
+from centerwise.kernels.cox import Array
 from centerwise.models.splines import spline_basis
 from centerwise.values import Result
 
-Array = NDArray[np.float64]
+
+def as_level(value: str | float) -> str:
+    """A value as the level of a category: text as it is, and a number spelled out."""
+    return value if isinstance(value, str) else plain(value)
 
 
 class Numeric(Result):
@@ -123,7 +127,7 @@ class Categorical(Result):
     def codes(self, values: pd.Series) -> NDArray[np.int64]:
         """Each value's position among the levels. A number matches the level that spells it."""
         codes, distinct = pd.factorize(values, use_na_sentinel=False)
-        labels = [value if isinstance(value, str) else plain(value) for value in distinct]
+        labels = [as_level(value) for value in distinct]
         for label in labels:
             if label not in self.levels:
                 known = ", ".join(f"“{level}”" for level in self.levels)
@@ -235,3 +239,11 @@ class LogTime(Result):
     def at(self, times: Array) -> Array:
         """log(t / origin). A time below `floor`, such as zero, counts as `floor`."""
         return np.log(np.maximum(times, self.floor) / self.origin)
+
+
+def coefficient_names(terms: Terms, log_time: LogTime | None) -> tuple[str, ...]:
+    """The design's columns, then those that change with log time."""
+    names = terms.names
+    return names + tuple(
+        f"{names[position]} × log(time)" for position in (log_time.positions if log_time else ())
+    )

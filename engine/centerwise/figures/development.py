@@ -8,8 +8,21 @@ import numpy as np
 from centerwise.development.checks import Residuals
 from centerwise.development.effects import EffectCurve, TermSummary
 from centerwise.development.optimism import RiskGroup, Stability
-from centerwise.figures import theme
-from centerwise.figures.theme import Figure, Trace
+from centerwise.figures.labels import short_labels
+from centerwise.figures.theme import (
+    MUTED,
+    PRIMARY,
+    Figure,
+    Trace,
+    axis,
+    band,
+    figure,
+    group_color,
+    line,
+    ratio_axis,
+    rule,
+    text,
+)
 from centerwise.formatting import ratio_estimate
 
 ROW = 26
@@ -25,9 +38,9 @@ def _rows(labels: Sequence[str], **options: Any) -> dict[str, object]:
     """An axis with one labeled row for each label, the first on top."""
     ticks: dict[str, Any] = {
         "tickvals": list(range(len(labels))),
-        "ticktext": [theme.short_text(label, LONGEST_LABEL) for label in labels],
+        "ticktext": [text(label) for label in short_labels(labels, LONGEST_LABEL)],
     }
-    return theme.axis(
+    return axis(
         range=[len(labels) - 0.4, -0.6],
         showline=False,
         fixedrange=True,
@@ -50,20 +63,20 @@ def forest_figure(terms: Sequence[TermSummary]) -> Figure:
         "mode": "markers",
         "x": value.tolist(),
         "y": list(range(len(rows))),
-        "error_x": _bars(value - low, high - value, theme.PRIMARY),
-        "marker": {"color": theme.PRIMARY, "size": 9, "symbol": "square"},
-        "text": [f"{theme.text(label)}<br>{ratio}" for label, ratio in zip(labels, written, strict=True)],
+        "error_x": _bars(value - low, high - value, PRIMARY),
+        "marker": {"color": PRIMARY, "size": 9, "symbol": "square"},
+        "text": [f"{text(label)}<br>{ratio}" for label, ratio in zip(labels, written, strict=True)],
         "hovertemplate": "%{text}<extra></extra>",
     }
-    return theme.figure(
+    return figure(
         [points, {"type": "scatter", "x": [None], "y": [None], "yaxis": "y2"}],
         height=90 + ROW * max(len(rows), 3),
         margin={"l": 56, "r": 16, "t": 8, "b": 48},
         showlegend=False,
-        xaxis=theme.ratio_axis("Hazard ratio", low.min(), high.max()),
+        xaxis=ratio_axis("Hazard ratio", low.min(), high.max()),
         yaxis=_rows(labels),
         yaxis2=_rows(written, overlaying="y", side="right", showgrid=False),
-        shapes=[theme.rule(x=1)],
+        shapes=[rule(x=1)],
     )
 
 
@@ -72,23 +85,23 @@ def effect_figure(curve: EffectCurve, unit: str | None) -> Figure:
     ratios = np.exp(np.clip(curve.lines, -20, 20))
     traces: list[Trace] = []
     for k, (label, (value, low, high)) in enumerate(zip(curve.labels, ratios, strict=True)):
-        color = theme.group_color(k, len(ratios)) if len(ratios) > 1 else theme.PRIMARY
+        color = group_color(k, len(ratios)) if len(ratios) > 1 else PRIMARY
         hover = "%{x:.4~g}: hazard ratio %{y:.2f}<extra></extra>"
         traces += [
-            *theme.band(curve.x, low, high, color),
-            theme.line(curve.x, value, label, color, hovertemplate=hover),
+            *band(curve.x, low, high, color),
+            line(curve.x, value, label, color, hovertemplate=hover),
         ]
     along = curve.label if curve.reference is not None else f"Time ({unit})" if unit else "Time"
     middle = ratios[:, 0]
-    return theme.figure(
+    return figure(
         traces,
         height=300,
         showlegend=any(curve.labels),
-        xaxis=theme.axis(along),
-        yaxis=theme.ratio_axis(
+        xaxis=axis(along),
+        yaxis=ratio_axis(
             "Hazard ratio", max(ratios.min(), middle.min() / 4), min(ratios.max(), middle.max() * 4)
         ),
-        shapes=[theme.rule(y=1)],
+        shapes=[rule(y=1)],
     )
 
 
@@ -99,16 +112,16 @@ def residual_figure(residuals: Residuals) -> Figure:
         "mode": "markers",
         "x": residuals.x.tolist(),
         "y": residuals.mean.tolist(),
-        "error_y": _bars(residuals.margin, residuals.margin, theme.PRIMARY),
-        "marker": {"color": theme.PRIMARY, "size": 8},
+        "error_y": _bars(residuals.margin, residuals.margin, PRIMARY),
+        "marker": {"color": PRIMARY, "size": 8},
         "hovertemplate": "%{x:.4~g}: %{y:.3f}<extra></extra>",
     }
-    return theme.figure(
+    return figure(
         [points],
         height=280,
-        xaxis=theme.axis(residuals.label),
-        yaxis=theme.axis("Mean martingale residual"),
-        shapes=[theme.rule(y=0)],
+        xaxis=axis(residuals.label),
+        yaxis=axis("Mean martingale residual"),
+        shapes=[rule(y=0)],
     )
 
 
@@ -122,26 +135,26 @@ def corrected_calibration_figure(groups: Sequence[RiskGroup], when: str) -> Figu
         "mode": "markers",
         "y": [group.observed for group in groups],
         "name": "Apparent",
-        "marker": {"color": theme.MUTED, "size": 9, "symbol": "circle-open"},
+        "marker": {"color": MUTED, "size": 9, "symbol": "circle-open"},
     }
     corrected = {
         "mode": "lines+markers",
         "y": value.tolist(),
         "name": "Corrected for optimism",
-        "error_y": _bars(value - low, high - value, theme.PRIMARY),
-        "line": {"color": theme.PRIMARY, "width": 1.6},
+        "error_y": _bars(value - low, high - value, PRIMARY),
+        "line": {"color": PRIMARY, "width": 1.6},
         "marker": {"size": 8},
     }
     scale = {"range": [0, top], "tickformat": ".0%" if top > 0.08 else ".1%"}
-    return theme.figure(
+    return figure(
         [
-            theme.line([0, 1], [0, 1], "Ideal", theme.MUTED, width=1.2, dash="dot", hoverinfo="skip"),
+            line([0, 1], [0, 1], "Ideal", MUTED, width=1.2, dash="dot", hoverinfo="skip"),
             shared | apparent,
             shared | corrected,
         ],
         height=400,
-        xaxis=theme.axis(f"Predicted risk by {when}", **scale),
-        yaxis=theme.axis("Observed risk", **scale),
+        xaxis=axis(f"Predicted risk by {when}", **scale),
+        yaxis=axis("Observed risk", **scale),
     )
 
 
@@ -149,15 +162,15 @@ def stability_figure(stability: Sequence[Stability], selected: Sequence[str]) ->
     """How often the resamples kept each term."""
     ranked = sorted(stability, key=lambda term: -term.kept)
     traces = []
-    for name, color, chosen in (("In the model", theme.PRIMARY, True), ("Dropped", "#aab4be", False)):
+    for name, color, chosen in (("In the model", PRIMARY, True), ("Dropped", "#aab4be", False)):
         rows = [row for row, term in enumerate(ranked) if (term.label in selected) == chosen]
         shares = [ranked[row].kept for row in rows]
         bars = {"type": "bar", "orientation": "h", "x": shares, "y": rows, "width": 0.7, "name": name}
         traces.append(bars | {"marker": {"color": color}, "hovertemplate": "%{x:.0%}<extra></extra>"})
-    return theme.figure(
+    return figure(
         traces,
         height=max(100 + 20 * len(ranked), 400),
         barmode="overlay",
-        xaxis=theme.axis("Resamples that kept the term", range=[0, 1.02], tickformat=".0%"),
+        xaxis=axis("Resamples that kept the term", range=[0, 1.02], tickformat=".0%"),
         yaxis=_rows([term.label for term in ranked], showgrid=False),
     )

@@ -9,9 +9,9 @@ from centerwise.data.timeline import round_step, tidy, time_words
 from centerwise.development.bedside import Outlook
 from centerwise.development.model import Model
 from centerwise.development.nomogram import Nomogram, Scale
-from centerwise.development.terms import Array
 from centerwise.figures.theme import ACCENT, INK, Figure, axis, figure, text
 from centerwise.formatting import plain
+from centerwise.kernels.cox import Array
 
 _CHARACTER = 1.35  # the width of a label's character on the scale of 0 to 100, in a figure 700 pixels wide
 _TICK = 0.11

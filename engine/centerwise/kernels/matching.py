@@ -10,6 +10,7 @@ Rows = NDArray[np.int64]
 
 DONORS = 5  # a missing value is copied from one of this many nearest patients
 MOST_CANDIDATES = 200
+DIGIT = 11  # bits that one pass of the sort orders
 MOST_EXPECTED = 6.0  # keeps one patient who outlived a high risk from steering a regression
 
 
@@ -40,9 +41,10 @@ def predicted_means(
     sums, totals, sizes = np.zeros((clusters, p)), np.zeros(clusters), np.zeros(clusters)
     squares = 0.0
     for i in range(n):
-        row, c = donors[i], cluster[donors[i]]
+        row = np.uint64(donors[i])
+        c = np.uint64(cluster[row])
         for a in range(p):
-            x[i, a] = z[row, used[a]]
+            x[i, a] = z[row, np.uint64(used[a])]
         if clusters > 1:
             for a in range(p):
                 sums[c, a] += x[i, a]
@@ -107,10 +109,32 @@ def predicted_means(
 
 
 @compiled
+def _in_order(values: Array) -> Rows:
+    """Positions from the least value up, to within 2^-44 of their range: a radix sort, linear in the values."""
+    n, low, mask = len(values), values.min(), np.uint64((1 << DIGIT) - 1)
+    scale = (2.0 ** (4 * DIGIT) - 1) / max(values.max() - low, 1e-100)
+    keys, order, moved = np.empty(n, np.uint64), np.arange(n), np.empty(n, np.int64)
+    for i in range(n):
+        keys[i] = np.uint64((values[i] - low) * scale)
+    for digit in range(4):
+        shift, starts = np.uint64(digit * DIGIT), np.zeros((1 << DIGIT) + 1, np.uint32)
+        for key in keys:
+            starts[(key >> shift & mask) + np.uint64(1)] += 1
+        for bucket in range(1 << DIGIT):
+            starts[bucket + 1] += starts[bucket]
+        for position in order:
+            place = keys[np.uint64(position)] >> shift & mask
+            moved[starts[place]] = position
+            starts[place] += 1
+        order, moved = moved, order
+    return order
+
+
+@compiled
 def match(offered: Array, wanted: Array, rng: np.random.Generator) -> Rows:
     """For each wanted value, the position of one of the nearest offered values, at random."""
     n = len(offered)
-    order = np.argsort(offered)
+    order = _in_order(offered)
     ranked, first, size = np.empty(n), np.empty(n, np.int64), np.zeros(n, np.int64)
     for i in range(n):
         ranked[i] = offered[order[i]]
@@ -118,14 +142,12 @@ def match(offered: Array, wanted: Array, rng: np.random.Generator) -> Rows:
         size[first[i]] += 1
     chosen = np.empty(len(wanted), np.int64)
     for i in range(len(wanted)):
-        value, below, above = wanted[i], -1, n
-        while above - below > 1:
-            middle = (above + below) >> 1
-            if ranked[middle] < value:
-                below = middle
-            else:
-                above = middle
-        pick = 0
+        value, below, span = wanted[i], -1, n + 1
+        while span > 1:  # a bisection with no branch to mispredict
+            half = span >> 1
+            below += half * (ranked[np.uint64(below + half)] < value)
+            span -= half
+        pick, above = 0, below + 1
         for _ in range(1 + int(rng.random() * min(DONORS, n))):
             if above == n or (below >= 0 and value - ranked[below] <= ranked[above] - value):
                 pick, below = below, below - 1
@@ -191,21 +213,18 @@ def chain(
             p = z.shape[1] - (stop - start) if sweep else start
             for a in range(p):
                 used[a] = a if a < start else a + stop - start
-            for row in range(rows if sweep else 0):
-                predictor = 0.0
-                for a in range(z.shape[1]):
-                    predictor += z[row, a] * effects[a]
-                for a in range(start, stop):
-                    predictor -= z[row, a] * effects[a]
-                z[row, 0] = min(baseline[row] * np.exp(predictor), MOST_EXPECTED)
+            if sweep:
+                others = effects.copy()
+                others[start:stop] = 0.0
+                for row, predictor in enumerate(z @ others):
+                    z[row, 0] = min(baseline[row] * np.exp(predictor), MOST_EXPECTED)
             n = m = 0
             for row in sample:
-                if not missing[j, row]:
-                    donors[n], n = row, n + 1
+                donors[n] = row
+                n += not missing[j, row]
             for row in range(rows):
-                source[j, row] = row
-                if missing[j, row]:
-                    takers[m], m = row, m + 1
+                source[j, row] = takers[m] = row
+                m += missing[j, row]
             offered, wanted = np.empty((n, stop - start)), np.empty((m, stop - start))
             for a in range(stop - start):
                 fitted, drawn = predicted_means(z, used[:p], start + a, donors[:n], takers[:m], cluster, rng)

@@ -9,14 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centerwise.kernels import compiled
-from centerwise.kernels.concordance import Indices, Pairs, concordance
-from centerwise.kernels.cox import Array, RiskSets, sweep
-from centerwise.kernels.refit import refit
+from centerwise.kernels.concordance import ASK, Indices, Pairs
+from centerwise.kernels.cox import C0, C1, C2, Array, RiskSets, likelihood, sweep
+from centerwise.kernels.refit import SHORT_STEP, refit
 
 C_INDEX, SLOPE, R_SQUARED, GAPS = 0, 1, 2, 3
 
 # The slope's last Newton step uses fresh information and is short, so it may start this far from the top.
 SLOPE_TOLERANCE = 5.0
+
+BITS = 6
+WIDTH = 1 << BITS
 
 
 class Walk(NamedTuple):
@@ -28,6 +31,41 @@ class Walk(NamedTuple):
     row: NDArray[np.uint32]
     joins: NDArray[np.bool_]
     case: NDArray[np.bool_]  # whether this is the joining of an event by the horizon
+
+
+@compiled
+def concordance(pairs: Pairs, rank: Indices, weight: Array) -> float:
+    """Harrell's C, each row counted `weight` times, a whole number. NaN where no pair is comparable.
+
+    The risk set is kept in a tree of WIDTH branches, each node holding the running totals of its children.
+    Joining is then a few vector additions and asking a few loads, where a binary tree mispredicts its depth.
+    """
+    agreeing = comparable = 0.0
+    for group in range(len(pairs.sizes)):
+        size, levels, total = pairs.sizes[group], 1, 0.0
+        while size >> (BITS * levels):
+            levels += 1
+        tree, equal = np.zeros((levels, (size >> BITS) + 1, WIDTH), np.int32), np.zeros(size, np.int32)
+        # A row of weight 0 is not skipped: the branches then fall the same way in every resample.
+        for step in range(pairs.steps[group + 1] - 1, pairs.steps[group] - 1, -1):
+            row, action = np.uint64(pairs.row[np.uint64(step)]), pairs.action[np.uint64(step)]
+            node, amount = np.uint64(rank[row]), weight[row]
+            if action == ASK:
+                below = equal[node] / 2
+                for level in range(levels):
+                    below += tree[level, node >> np.uint64(BITS), node & np.uint64(WIDTH - 1)]
+                    node >>= np.uint64(BITS)
+                agreeing += amount * below
+                comparable += amount * total
+                continue
+            count = np.int32(amount * action)
+            equal[node] += count
+            total += count
+            for level in range(levels):
+                child, node = np.int32(node & np.uint64(WIDTH - 1)), node >> np.uint64(BITS)
+                for other in range(WIDTH):
+                    tree[level, node, other] += count if np.int32(other) > child else np.int32(0)
+    return agreeing / comparable
 
 
 @compiled
@@ -77,6 +115,41 @@ def taken(
 
 
 @compiled
+def calibration_slope(sets: RiskSets, score: Array) -> tuple[float, float]:
+    """The coefficient of a score and the log-likelihood there, which is NaN if the coefficient is infinite.
+
+    One Newton step from 1 nearly always ends the fit. For one column the information is a sum over the
+    slots, at a fraction of the cost of `curvature`.
+    """
+    loglik, risk, steps, expected = likelihood(sets, score)
+    leaving, dying = np.zeros(len(sets.deaths)), np.zeros(len(sets.deaths))
+    pull = information = longest = 0.0
+    for i in range(len(score)):
+        x = score[i]
+        leaving[sets.exit[i]] += risk[i] * x
+        dying[sets.exit[i]] += risk[i] * x * sets.event[i]
+        if sets.delayed:
+            leaving[sets.entry[i]] -= risk[i] * x
+        pull += (sets.weight[i] * sets.event[i] - expected[i]) * x
+        information += expected[i] * x * x
+        longest = max(longest, abs(x))
+    squares, s = information, 0.0
+    for k in range(len(sets.deaths) - 1, -1, -1):
+        s, e = 0.0 if sets.opens[k] else s + leaving[k], dying[k]
+        information -= steps[k, C0] * s * s - 2 * steps[k, C1] * s * e + steps[k, C2] * e * e
+    if not information > 1e-9 * squares:
+        return np.nan, np.nan
+    step = pull / information
+    if step * pull < SLOPE_TOLERANCE and abs(step) * longest < SHORT_STEP:
+        return 1 + step, loglik + step * pull / 2
+    column, one, guess = score.reshape(-1, 1), np.full(1, True), np.full((1, 1), information)
+    beta, _, _, loglik = refit(
+        sets, column, np.empty(0), one, np.ones(1), np.zeros(1), guess, SLOPE_TOLERANCE, bool(one[0])
+    )
+    return np.nan if np.isnan(loglik) else beta[0], loglik
+
+
+@compiled
 def measures(
     sets: RiskSets,
     rows: Indices,
@@ -96,24 +169,19 @@ def measures(
     predictor, or NaN to compute it. A `loglik` that is not NaN says that the score is the sample's own fit,
     whose slope is 1. A constant score has a NaN slope, and one whose slope is infinite a NaN R² too.
     """
-    x, patients, events, total, squares = np.empty((len(rows), 1)), 0.0, 0.0, 0.0, 0.0
+    x, patients, total, squares = np.empty(len(rows)), 0.0, 0.0, 0.0
     for i in range(len(rows)):
-        x[i, 0] = score[np.uint64(rows[i])]
+        x[i] = score[np.uint64(rows[i])]
         patients += sets.weight[i]
-        events += sets.weight[i] * sets.event[i]
-        total += x[i, 0]
-        squares += x[i, 0] ** 2
+        total += x[i]
+        squares += x[i] ** 2
     variance = squares / len(rows) - (total / len(rows)) ** 2
     null = -sweep(sets, sets.weight)[0] if np.isnan(null) else null
     slope = 1.0
     if variance < 1e-12:
         slope, loglik = np.nan, null
     elif np.isnan(loglik):
-        one, guess = np.full(1, True), np.full((1, 1), variance * events)
-        beta, _, _, loglik = refit(
-            sets, x, np.empty(0), one, np.ones(1), np.zeros(1), guess, SLOPE_TOLERANCE, bool(one[0])
-        )
-        slope = np.nan if np.isnan(loglik) else beta[0]
+        slope, loglik = calibration_slope(sets, x)
     out = np.empty(GAPS + len(edges) + 1)
     out[C_INDEX], out[SLOPE] = concordance(pairs, rank, weight), slope
     out[R_SQUARED] = np.expm1(2 * (null - loglik) / patients) / min(np.expm1(2 * null / patients), -1e-12)

@@ -17,11 +17,11 @@ from centerwise.development.results import Development
 from centerwise.errors import InputError
 from centerwise.formatting import NOT_AVAILABLE
 from centerwise.report.blocks import Block, Note, Number, Section, Table
-from centerwise.report.calculator import model_sections
+from centerwise.report.calculator_model import model_sections
 from centerwise.report.centers import centers_sections
 from centerwise.report.description import baseline_sections, center_tables, cohort_answer, flow_table
 from centerwise.report.development import development_sections
-from centerwise.report.development_validation import external_sections
+from centerwise.report.development_external import external_sections
 from centerwise.report.groups import groups_sections
 from centerwise.report.performance import performance_sections
 from centerwise.report.scan import scan_sections

@@ -13,10 +13,11 @@ from centerwise.data.keywords import checked
 from centerwise.data.specification import CohortSpec
 from centerwise.data.timeline import YEAR
 from centerwise.development.intervals import spelled_intervals
-from centerwise.development.model import Model, Predictor
+from centerwise.development.model import Model
+from centerwise.development.predictor import Predictor
 from centerwise.development.specification import ExternalSpec, SourceSpec
 from centerwise.formatting import plain
-from centerwise.report.development_validation import external_sections
+from centerwise.report.development_external import external_sections
 from centerwise_app import ui
 from centerwise_app.pages.develop import jobs, typed
 
