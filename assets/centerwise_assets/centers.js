@@ -1,36 +1,53 @@
-// Picking a center by a click, and marking it in every figure. See figures/centers.py for the convention.
-window.dash_clientside = window.dash_clientside || {};
-window.dash_clientside.centers = {
-  pick() {
-    const { callback_context: context, set_props: setProps } = window.dash_clientside;
-    const center = context.triggered[0]?.value?.points[0]?.customdata;
-    const picker = document.querySelector("#centers-picked, #performance-picked");
-    if (Number.isInteger(center) && picker) setProps(picker.id, { value: String(center) });
-  },
+// Picking a center by a click, and marking it in every figure. See figures/picking.py for the convention.
+(() => {
+  const picker = () => document.getElementById("center-picked");
 
-  highlight(picked = null, finished, figures, ids) {
-    // The hover text opens with the name, in bold and escaped.
-    const nameIn = (text) => text.split("<br>")[0].replace(/^(<b>(?:&[^;]+;|[^&<]){20})[^<]{3,}/, "$1…");
-    const mark = (trace) => {
-      const at = picked === null ? -1 : trace.customdata.indexOf(Number(picked));
-      const named = trace.textposition && { mode: "markers+text", text: trace.hovertext.map((text, i) => (i === at ? nameIn(text) : "")) };
-      return { ...trace, ...named, selectedpoints: at < 0 ? null : [at] };
-    };
-    const isCenters = (trace) => trace.meta === "centers";
-    figures.forEach((figure, position) => {
-      if (!figure.data.some((trace) => isCenters(trace) && (picked !== null || trace.selectedpoints))) return;
-      const data = figure.data.map((trace) => (isCenters(trace) ? mark(trace) : trace));
-      window.dash_clientside.set_props(ids[position], { figure: { ...figure, data } });
-    });
-    if (picked !== null && document.activeElement?.id === "centers-picked") {
-      document.getElementById("centers-each")?.scrollIntoView({ behavior: "smooth" });
-    }
-  },
-};
-
-// Dash's slider offers no way to name its handles for a screen reader.
-new MutationObserver(() => {
-  for (const handle of document.querySelectorAll(".cut-slider [role=slider]:not([aria-label='Drag the cut'])")) {
-    handle.setAttribute("aria-label", "Drag the cut");
+  // The picked center's place in each trace of centers, and its name if that trace has one for it.
+  function places(traces) {
+    const picked = window.dash_component_api.getLayout(picker().id).props.value;
+    const found = traces
+      .filter((trace) => trace.meta === "centers")
+      .map((trace) => [trace, trace.customdata.map(decodeURIComponent).indexOf(picked)])
+      .filter(([, at]) => at >= 0);
+    const column = (key) => found.map(([trace, at]) => trace[key]?.[at] ?? null);
+    return { x: column("x"), y: column("y"), text: column("text") };
   }
-}).observe(document.body, { childList: true, subtree: true });
+
+  // A new figure gets its mark before it is drawn, and so is drawn only once.
+  document.addEventListener("drawing", ({ detail: figure }) => {
+    const traces = figure.data.filter((trace) => trace.meta !== "picked");
+    if (!picker() || !traces.some((trace) => trace.meta === "centers")) return;
+    const color = getComputedStyle(document.body).getPropertyValue("--picked").trim();
+    figure.data = [...traces, {
+      meta: "picked",
+      mode: "markers+text",
+      marker: { color, size: 14, line: { color: "#fff", width: 1.5 } },
+      textposition: "top center",
+      textfont: { color, weight: 600, shadow: "auto" },
+      cliponaxis: false,
+      hoverinfo: "skip",
+      showlegend: false,
+      ...places(traces),
+    }];
+  });
+
+  window.dash_clientside = window.dash_clientside || {};
+  window.dash_clientside.centers = {
+    pick() {
+      const { callback_context: context, set_props: setProps } = window.dash_clientside;
+      const center = context.triggered[0]?.value?.points[0]?.customdata;
+      if (typeof center === "string" && picker()) setProps(picker().id, { value: decodeURIComponent(center) });
+    },
+
+    mark(picked) {
+      for (const plot of document.querySelectorAll(".js-plotly-plot")) {
+        if (plot.data?.at(-1)?.meta !== "picked") continue;
+        const { x, y, text } = places(plot.data);
+        Plotly.restyle(plot, { x: [x], y: [y], text: [text] }, plot.data.length - 1);
+      }
+      if (picked && document.activeElement === picker()) {
+        document.querySelector(".by-center")?.scrollIntoView({ behavior: "smooth" });
+      }
+    },
+  };
+})();

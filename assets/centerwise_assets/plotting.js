@@ -2,17 +2,23 @@
 // others follow one at a time. Dash waits for a figure before it draws that one again.
 document.addEventListener("load", () => {
   if (!window.Plotly || Plotly.react.takesTurns) return;
-  const draw = Plotly.react;
+  const react = Plotly.react;
+  const draw = (plot, figure) => {
+    document.dispatchEvent(new CustomEvent("drawing", { detail: figure }));
+    return react(plot, figure);
+  };
   const afterPaint = () => new Promise((done) => {
     requestAnimationFrame(() => setTimeout(done));
     setTimeout(done, 100); // A hidden tab paints nothing.
   });
-  let line = Promise.resolve();
-  Plotly.react = (plot, ...rest) => {
+  const soon = () => new Promise((done) => setTimeout(done));
+  let line = null;
+  Plotly.react = (plot, figure) => {
     const { top, bottom } = plot.getBoundingClientRect();
-    if (top < innerHeight && bottom > 0) return draw(plot, ...rest);
-    const turn = line.then(afterPaint).then(() => plot.isConnected && draw(plot, ...rest));
-    line = turn.catch(() => {});
+    if (top < innerHeight && bottom > 0) return draw(plot, figure);
+    const turn = (line?.then(soon) ?? afterPaint()).then(() => plot.isConnected && draw(plot, figure));
+    const end = turn.catch(() => {}).then(() => { if (line === end) line = null; });
+    line = end;
     return turn;
   };
   Plotly.react.takesTurns = true;

@@ -9,6 +9,8 @@ from centerwise.data.level_order import level_order
 from centerwise.development.bedside import Case, outlook
 from centerwise.report.centers import centers_sections
 from centerwise.report.groups import groups_sections
+from centerwise.report.performance import performance_sections
+from centerwise.report.sensitivity import sensitivity_sections
 
 COLUMNS = {"time": "time", "event": "event", "center": "center"}
 
@@ -51,6 +53,39 @@ def test_a_skewed_index_or_a_mistyped_value_is_not_summed_up_by_one_ratio():
     answer, notes = opening(table, index="x")
     assert answer.tone == "caution" and "One patient's value" in notes
     assert "The groups differ" in pooled(table, index="x").headline
+
+
+def test_hazards_that_change_over_time_in_several_groups_get_one_warning():
+    table = trial(lambda x: 0 * x)
+    table["time"] = table.time ** np.where(table.x < -0.5, 0.5, 2)
+    _, notes = opening(table, index="x", cutpoints=[-0.5, 0.5])
+    assert (
+        notes.count("over time") == 1
+        and "“-0.5 to < 0.5 vs < -0.5”" in notes
+        and "“≥ 0.5 vs < -0.5”" in notes
+    )
+
+
+def test_a_doubt_that_stands_under_every_change_is_not_shown_as_good_news():
+    def answer(log_hr):
+        table = trial(lambda x: log_hr * (x > 0))
+        return sensitivity_sections(cw.check_sensitivity(table, **COLUMNS, index="x", cutpoints=[0]))[
+            0
+        ].blocks[0]
+
+    assert answer(1.5).tone == "good"
+    assert answer(0).tone == answer(-1.5).tone == "neutral" and "doubt" in answer(0).headline
+
+
+def test_ranking_is_said_to_be_within_a_center_where_the_overall_c_tells_another_story():
+    table = trial(lambda x: 0.6 * x)
+    table["sicker"] = table.groupby("center").event.transform("mean") * 30 + table.index // 20 % 2
+    plain, confounded = (
+        performance_sections(cw.assess(table, **COLUMNS, index=index))[0].blocks[0]
+        for index in ("x", "sicker")
+    )
+    assert "within a center" not in plain.headline
+    assert "not shown to rank patients within a center" in confounded.headline
 
 
 def test_an_index_of_the_centers_themselves_is_named_as_the_cause():

@@ -78,11 +78,38 @@ def test_a_picked_center_is_marked_everywhere_and_shows_its_curves(dashboard, pa
     for key in ("density-0", "effects-0"):
         expect(page.locator(f"[data-chart={key}] .textpoint").get_by_text("Center 07")).to_be_visible()
     expect(page.get_by_role("heading", name="Curves at Center 07")).to_be_visible()
+    dashboard.go("Performance")
+    expect(page.locator(".picked .headline")).to_contain_text("At Center 07")
+    expect(page.locator("[data-chart=performance-case-mix] .textpoint")).to_have_text("Center 07")
+    dashboard.go("Across centers")
     row = page.locator("[data-chart=forest-0] .point").first
     row.scroll_into_view_if_needed()
     row.click(force=True)
     expect(page.get_by_label("Find your center", exact=True).first).not_to_have_value("Center 07")
-    expect(page.locator(".picked .note")).to_contain_text(re.compile(r"At Center \d+, the hazard ratio"))
+    expect(page.locator(".picked .headline")).to_contain_text(re.compile(r"At Center (?!07)\d+,"))
+
+
+def test_a_center_is_found_by_name_when_an_adjustment_costs_another_all_its_patients(
+    dashboard, page, tmp_path
+):
+    table = simulated_trial(1, 400, 6).assign(age=lambda rows: (rows.index % 40).where(rows.center > 0))
+    table.assign(x=table.x + table.index % 2).to_csv(tmp_path / "trial.csv", index=False)
+    dashboard.upload(tmp_path / "trial.csv")
+    choose_columns(dashboard, "time", "event", "center", "x")
+    dashboard.go("Across centers")
+    dashboard.select("Adjust for", "age")
+    page.keyboard.press("Escape")
+    expect(page.locator(".answer")).to_contain_text("Adjusted for age")
+    dashboard.select("Find your center", "3")
+    expect(page.locator(".picked")).to_contain_text(f"It has {(table.center == 3).sum()} patients")
+    expect(page.locator("[data-chart=effects-0] .textpoint")).to_have_text("3")
+    dashboard.select("Find your center", "0")
+    expect(page.locator(".picked")).to_contain_text("No patient of center 0 is in this analysis")
+
+    page.get_by_role("button", name="Each value").click()
+    page.get_by_role("tab", name="≥ 2 vs < 1").first.click()
+    expect(page.locator("[data-chart=density-1] .main-svg").first).to_be_visible()
+    expect(page.locator("[data-chart=density-0]")).to_have_count(0)
 
 
 def test_a_small_real_trial_from_upload_to_figures(dashboard, page):

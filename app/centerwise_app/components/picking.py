@@ -17,7 +17,9 @@ ui.clientside_callback(
     Input({"type": "chart", "key": ALL}, "clickData"),
     prevent_initial_call=True,
 )
-ui.clientside_callback(ClientsideFunction("centers", "mark"), Input(PICKED.component_id, "value"))
+ui.clientside_callback(
+    ClientsideFunction("centers", "mark"), Input(PICKED.component_id, "value"), prevent_initial_call=True
+)
 
 
 def unadjusted(study: ui.Study) -> ui.Study:
@@ -41,6 +43,7 @@ def center_picker(study: ui.Study) -> list[Component]:
         None,
         clearable=True,
         searchable=True,
+        comboboxProps={"keepMounted": False},
         placeholder="Type or choose its name",
         persistence=digest(study.id, *center.labels),
         persistence_type="session",

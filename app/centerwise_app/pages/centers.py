@@ -1,10 +1,10 @@
 """Across centers: does the index hold at every center, and would it at a new one?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from dash import ALL, ClientsideFunction, Input, Output, State, html
+from dash import Input, Output, State, html
 from dash.development.base_component import Component
 
 from centerwise.analysis.api import validation_of
@@ -14,12 +14,13 @@ from centerwise.data.groups import MOST_GROUPS, index_of
 from centerwise.data.keywords import checked
 from centerwise.posterior.specification import CentersSpec
 from centerwise.progress import Progress
-from centerwise.report.blocks import Chart, Section
-from centerwise.report.centers import center_note, centers_sections
-from centerwise.report.groups import center_curves_chart
+from centerwise.report.blocks import Section
+from centerwise.report.centers import centers_sections
+from centerwise.report.own_center import own_center_blocks
 from centerwise_app import ui
+from centerwise_app.components.comparisons import comparison_tabs, opens_with
 from centerwise_app.components.grouping import GROUPS, group_controls, group_options, save_groups
-from centerwise_app.store.files import digest
+from centerwise_app.components.picking import PICKED, center_picker, require_center, unadjusted
 
 USES = ("cohort", "groups", "centers", "scan", "score")
 _CONTROLS = (
@@ -35,7 +36,6 @@ _CONTROLS = (
     "x",
     "y",
 )
-_PICKED = Input("centers-picked", "value")
 
 
 @ui.job("centers", uses=USES)
@@ -58,21 +58,23 @@ def _ask(study: ui.Study, stored: dict[str, Any], *values: Any) -> None:
     )
 
 
-def _is_forest(section: Section) -> bool:
-    return any(isinstance(block, Chart) and block.key.startswith("forest-") for block in section.blocks)
+def _present(result: Validation) -> Iterator[Section | Component]:
+    """The report's sections, with a tab for each comparison, and the picked center beside the forest plot."""
+    names = [term.name for term in result.terms]
 
+    def kind_of(section: Section) -> str | None:
+        return next((kind for kind in ("density", "forest") if opens_with(section, kind)), None)
 
-def _present(result: Validation) -> list[Section | Component]:
-    """The report's sections, with the picked center beside the forest plots."""
-    parts: list[Section | Component] = []
-    for are_forests, sections in groupby(centers_sections(result), _is_forest):
-        if are_forests:
-            forests = html.Div(ui.draw(sections, "centers-forest"), className="stack")
-            picked = html.Div(CENTER.layout(), className="picked")
-            parts.append(html.Div([forests, picked], id="centers-each", className="beside"))
-        else:
-            parts += sections
-    return parts
+    for kind, sections in groupby(centers_sections(result), kind_of):
+        if kind is None:
+            yield from sections
+            continue
+        figures = comparison_tabs(f"centers-{kind}", names, list(sections))
+        if kind == "forest":
+            both = html.Div([figures, html.Div(CENTER.layout(), className="picked")], className="beside")
+            heading = html.H2("Center by center", className="section-title")
+            figures = html.Section([heading, both], id="centers-each", className="blocks by-center")
+        yield figures
 
 
 RESULTS = ui.JobPanel(
@@ -83,55 +85,29 @@ RESULTS = ui.JobPanel(
 def _center(study: ui.Study, picked: str | None, finished: str | None, *controls: Any) -> list[Section]:
     if picked is None:
         raise ui.NotReady(
-            "Pick a center", "Click a dot in any figure, or find your center at the top of the page."
+            "How does it do at your center?",
+            "Click its dot in any figure, or find it by name at the top of the page.",
         )
     study.saving = False
     _ask(study, *controls)
     result, cohort = analyze.cached(study), study.cohort()
-    if result is None or int(picked) >= result.centers:
+    if result is None:
         raise ui.NotReady("Waiting for the result")
-    curves = center_curves_chart(center_curves(cohort, study.specification.groups, int(picked)))
-    return [Section("", (center_note(result, int(picked)), curves))]
+    require_center(picked, result.center_labels)
+    curves = center_curves(cohort, study.specification.groups, result.center_labels.index(picked))
+    return [Section("", own_center_blocks(result, curves))]
 
 
 CENTER = ui.LivePanel(
     "centers-center",
     _center,
     [
-        _PICKED,
+        PICKED,
         RESULTS.finished,
         State(GROUPS.component_id, "data"),
         *(State(f"centers-{name}", "value") for name in _CONTROLS),
     ],
 )
-
-_CHARTS = {"type": "chart", "key": ALL}
-ui.clientside_callback(
-    ClientsideFunction("centers", "pick"), Input(_CHARTS, "clickData"), prevent_initial_call=True
-)
-ui.clientside_callback(
-    ClientsideFunction("centers", "highlight"),
-    _PICKED,
-    RESULTS.finished,
-    State(_CHARTS, "figure"),
-    State(_CHARTS, "id"),
-)
-
-
-def center_picker(control_id: str, labels: Sequence[str]) -> Component:
-    """One center, by its position. The tab remembers it for as long as the list of centers is the same."""
-    return ui.select(
-        control_id,
-        "Find your center",
-        {str(at): label for at, label in enumerate(labels)},
-        None,
-        clearable=True,
-        searchable=True,
-        placeholder="All centers",
-        persistence=digest(*labels),
-        persistence_type="session",
-    )
-
 
 _VARIANCES = {"0": "Center variance"} | {str(at): f"Comparison {at}" for at in range(1, MOST_GROUPS)}
 
@@ -195,27 +171,22 @@ def layout(study: ui.Study) -> list[Any]:
     """The cutpoint and a few choices, over the results."""
     spec = study.specification.cohort
     assert spec is not None
-    # Without its adjustments, so that one that cannot be read can still be taken off here.
-    study.specification = study.specification.model_copy(
-        update={"cohort": (plain := spec.model_copy(update={"covariates": (), "strata": None}))}
-    )
-    cohort, grouping, options = study.cohort(), group_controls(study), group_options(study)
-    study.specification = study.specification.model_copy(update={"cohort": spec})
-    assert cohort.center is not None
+    # So that an adjustment that cannot be read can still be taken off here.
+    bare = unadjusted(study)
+    assert bare.specification.cohort is not None
+    taken = bare.specification.cohort.columns
     spare = [
-        name
-        for name in study.record.columns
-        if name not in plain.columns or name in (*spec.covariates, spec.strata)
+        name for name in study.record.columns if name not in taken or name in (*spec.covariates, spec.strata)
     ]
     threshold = study.specification.centers.threshold
     return [
         ui.controls(
             html.Div(
-                [html.Span(index_of(cohort).name, className="field-label"), *grouping],
+                [html.Span(index_of(bare.cohort()).name, className="field-label"), *group_controls(bare)],
                 className="cut-compact",
             ),
             ui.row(
-                center_picker("centers-picked", cohort.center.labels),
+                *center_picker(study),
                 ui.multi_select(
                     "centers-covariates", "Adjust for", spare, spec.covariates, placeholder="Add a column"
                 ),
@@ -227,7 +198,7 @@ def layout(study: ui.Study) -> list[Any]:
                     placeholder="Such as 1.5",
                 ),
             ),
-            ui.more_options("centers-more", *options, *_model_options(study, spare)),
+            ui.more_options("centers-more", *group_options(bare), *_model_options(study, spare)),
         ),
         RESULTS.layout(),
     ]

@@ -4,22 +4,24 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from dash import ALL, ClientsideFunction, Input, Output, State, html
+from dash import ALL, Input, Output, State, html
 
-from centerwise.analysis.performance import Performance, default_horizon, performance_of
+from centerwise.analysis.performance import Performance, performance_of
 from centerwise.data.cohort import Cohort
 from centerwise.data.groups import assign_groups, index_of
 from centerwise.data.keywords import checked
 from centerwise.data.profiles import profile_table
+from centerwise.data.timeline import default_horizon
 from centerwise.errors import InputError
 from centerwise.formatting import plain
 from centerwise.performance.specification import PerformanceSpec
 from centerwise.progress import Progress
 from centerwise.report.blocks import Chart, Section
+from centerwise.report.own_center import own_performance
 from centerwise.report.performance import performance_sections
 from centerwise.report.performance_centers import TITLE
 from centerwise_app import ui
-from centerwise_app.pages.centers import center_picker
+from centerwise_app.components.picking import PICKED, center_picker, require_center
 
 SOURCES = {
     "none": "None: rank patients only",
@@ -117,15 +119,15 @@ def _expected(given: dict[str, Any], rates: Sequence[Any], sizes: Sequence[Any])
 
 
 def present(result: Performance) -> Iterator[Any]:
-    """The sections, with a way to find one center just above the figures of centers."""
+    """The sections, with the picked center just above the figures of centers."""
     for section in performance_sections(result):
-        first = next((at for at, block in enumerate(section.blocks) if isinstance(block, Chart)), None)
-        if section.title != TITLE or first is None or result.centers is None:
+        if section.title != TITLE or result.centers is None:
             yield section
             continue
-        yield Section(TITLE, section.blocks[:first])
-        yield ui.row(center_picker(_id("picked"), result.centers.labels))
-        yield Section("", section.blocks[first:])
+        charts = tuple(block for block in section.blocks if isinstance(block, Chart))
+        yield Section(TITLE, tuple(block for block in section.blocks if not isinstance(block, Chart)))
+        yield html.Div(CENTER.layout(), id=_id("each"), className="by-center picked")
+        yield Section("", charts)
 
 
 INPUTS = [
@@ -134,13 +136,22 @@ INPUTS = [
 ]
 RESULTS = ui.JobPanel(analyze, present, ask=ask, inputs=INPUTS)
 
-_CHARTS = {"type": "chart", "key": ALL}
-ui.clientside_callback(
-    ClientsideFunction("centers", "highlight"),
-    Input(_id("picked"), "value", allow_optional=True),
-    RESULTS.finished,
-    State(_CHARTS, "figure"),
-    State(_CHARTS, "id"),
+
+def _center(study: ui.Study, picked: str | None, finished: str | None, *controls: Any) -> list[Section]:
+    if picked is None:
+        return []
+    study.saving = False
+    ask(study, *controls)
+    if (result := analyze.cached(study)) is None or result.centers is None:
+        return []
+    require_center(picked, result.centers.labels)
+    return [Section("", (own_performance(result, picked),))]
+
+
+CENTER = ui.LivePanel(
+    _id("center"),
+    _center,
+    [PICKED, RESULTS.finished, *(State(each.component_id, "value") for each in INPUTS)],
 )
 
 
@@ -225,6 +236,7 @@ def layout(study: ui.Study) -> list[Any]:
     direction = "worse" if spec.compare_higher_is_worse else "better"
     controls = ui.controls(
         ui.row(
+            *center_picker(study),
             ui.select(_id("source"), "Expected risks", SOURCES, source),
             ui.number(
                 _id("horizon"),

@@ -6,7 +6,22 @@ from typing import Any
 import numpy as np
 
 from centerwise.analysis.groups import CenterCurves, Group, Histogram, RiskGroups, Wording
-from centerwise.figures import theme
+from centerwise.data.timeline import YEAR
+from centerwise.figures.labels import named_ticks, room_for, short_labels
+from centerwise.figures.theme import (
+    INK,
+    MUTED,
+    Figure,
+    Trace,
+    axis,
+    band,
+    figure,
+    group_color,
+    line,
+    margin,
+    rule,
+    text,
+)
 from centerwise.formatting import plain
 
 _PLOT, _ROW, _GAP = 290, 20, 74  # pixels: the curves, a row of numbers at risk, and the axis between them
@@ -18,7 +33,7 @@ def histogram_figure(
     cutpoints: Sequence[float],
     levels: Sequence[Sequence[str]],
     ends: tuple[float, float] | None = None,
-) -> theme.Figure:
+) -> Figure:
     """Patients by index value, colored by group. The axis fills the width, so that a slider can stand under it."""
     if histogram.levels:
         group_of = {level: group for group, members in enumerate(levels) for level in members}
@@ -33,27 +48,24 @@ def histogram_figure(
         "x": histogram.positions.tolist(),
         "y": histogram.counts.tolist(),
         "width": 0.88 * histogram.width,
-        "marker": {"color": [theme.group_color(each, groups) for each in group]},
+        "marker": {"color": [group_color(each, groups) for each in group]},
         "hovertemplate": "%{y:,} patients<extra></extra>",
     }
-    along: dict[str, Any] = {"showgrid": False, "fixedrange": True}
+    along: dict[str, Any] = {"showgrid": False, "fixedrange": True, "automargin": bool(histogram.levels)}
     if ends:
         along["range"] = [ends[0] - histogram.width / 2, ends[1] + histogram.width / 2]
     if histogram.levels or len(histogram.positions) <= 8:
-        labels = histogram.levels or map(plain, histogram.positions)
-        along |= {
-            "tickvals": histogram.positions.tolist(),
-            "ticktext": [theme.short_text(label, _LONGEST) for label in labels],
-        }
+        labels = histogram.levels or [plain(position) for position in histogram.positions]
+        along |= named_ticks(histogram.positions.tolist(), short_labels(labels, _LONGEST))
     # A bar centered on a cutpoint belongs to the higher group, so the line goes to its left.
     lines = [cut - histogram.width / 2 if cut in histogram.positions else cut for cut in cutpoints]
-    return theme.figure(
+    return figure(
         [bars],
-        height=150,
-        margin={"l": 0, "r": 0, "t": 4, "b": 22},
-        xaxis=theme.axis(**along),
-        yaxis=theme.axis(visible=False, fixedrange=True),
-        shapes=[theme.rule(x=x, color=theme.INK, dash="dash") for x in lines],
+        height=140,
+        margin=margin(0, 0, 4, 26),
+        xaxis=axis(**along),
+        yaxis=axis(visible=False, fixedrange=True),
+        shapes=[rule(x=x, color=INK, dash="dash") for x in lines],
     )
 
 
@@ -62,32 +74,41 @@ def _steps(group: Group, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate(([0], group.curve.time, [group.curve.end])), np.append(values, values[-1])
 
 
-def _curve(group: Group, color: str, *, with_band: bool) -> list[theme.Trace]:
+def _curve(group: Group, color: str, unit: str | None, *, with_band: bool) -> list[Trace]:
     time, survival = _steps(group, group.curve.survival)
     low, high = (_steps(group, bound)[1] for bound in group.curve.bounds)
-    hover = "%{y:.1%} at %{x:.4~g}<extra>%{fullData.name}</extra>"
-    shared = {"shape": "hv", "legendgroup": theme.text(group.label)}
-    band = theme.band(time, low, high, color, **shared) if with_band else []
+    hover = "%{y:.1%} at %{x:.4~g}" + f" {unit or ''}" + "<extra>%{fullData.name}</extra>"
+    shared = {"shape": "hv", "legendgroup": text(group.label)}
+    shaded = band(time, low, high, color, **shared) if with_band else []
     return [
-        *band,
-        theme.line(time, survival, group.label, color, hovertemplate=hover, showlegend=True, **shared),
+        *shaded,
+        line(time, survival, group.label, color, hovertemplate=hover, showlegend=True, **shared),
     ]
+
+
+def _time_axis(ticks: Sequence[float], unit: str | None, end: float) -> dict[str, Any]:
+    """Days that are ticked off by the year are labeled in years."""
+    marks: dict[str, Any] = {"tickvals": list(ticks), "tickformat": ",~g", "tickangle": 0}
+    years = np.array(ticks) / YEAR["days"]
+    if unit == "days" and years[-1] >= 1 and np.allclose(years, years.round(), atol=0.002, rtol=0):
+        unit, marks["ticktext"] = "years", [plain(year) for year in years.round()]
+    return axis(f"Time ({unit})" if unit else "Time", range=[-0.055 * end, 1.02 * end], anchor="y", **marks)
 
 
 def _survival(
     groups: Sequence[Group | None],
     ticks: Sequence[float],
     wording: Wording,
-    behind: Sequence[theme.Trace] = (),
+    behind: Sequence[Trace] = (),
     most_bands: int = 4,
-) -> theme.Figure:
-    shown = [(group, theme.group_color(at, len(groups))) for at, group in enumerate(groups) if group]
+) -> Figure:
+    shown = [(group, group_color(at, len(groups))) for at, group in enumerate(groups) if group]
     traces = [
         *behind,
         *(
             trace
             for group, color in shown
-            for trace in _curve(group, color, with_band=len(groups) <= most_bands)
+            for trace in _curve(group, color, wording.unit, with_band=len(groups) <= most_bands)
         ),
     ]
     for row, (group, _) in enumerate(shown):
@@ -100,32 +121,27 @@ def _survival(
         traces += [{"type": "scatter", "mode": "text", "textfont": {"size": 12}} | counts | style]
     table, end = _ROW * len(shown), max(max(group.curve.end for group, _ in shown), ticks[-1], 1e-9)
     whole = _PLOT + _GAP + table
-    names = [
-        f'{theme.short_text(group.label, _LONGEST)} <span style="color:{color}">■</span>'
-        for group, color in shown
+    names = short_labels([group.label for group, _ in shown], _LONGEST)
+    keyed = [
+        f'{text(name)} <span style="color:{color}">■</span>'
+        for name, (_, color) in zip(names, shown, strict=True)
     ]
-    return theme.figure(
+    return figure(
         traces,
-        height=whole + 44,
-        margin={"l": 64, "r": 20, "t": 36, "b": 8},
-        xaxis=theme.axis(
-            f"Time ({wording.unit})" if wording.unit else "Time",
-            tickvals=list(ticks),
-            tickformat=",~g",
-            range=[-0.055 * end, 1.02 * end],
-            anchor="y",
-        ),
-        yaxis=theme.axis(
+        height=whole + 64,
+        margin=margin(max(72, room_for(names) + 12), bottom=20),
+        xaxis=_time_axis(ticks, wording.unit, end),
+        yaxis=axis(
             "1 − cumulative incidence" if wording.competing else "Event-free",
             tickformat=".0%",
             range=[0, 1.02],
             domain=[1 - _PLOT / whole, 1],
         ),
-        yaxis2=theme.axis(
+        yaxis2=axis(
             domain=[0, table / whole],
             range=[len(shown) - 0.5, -0.5],
             tickvals=list(range(len(shown))),
-            ticktext=names,
+            ticktext=keyed,
             showgrid=False,
             showline=False,
             fixedrange=True,
@@ -136,24 +152,24 @@ def _survival(
                 "xanchor": "left",
                 "yanchor": "bottom",
                 "showarrow": False,
-                "font": {"color": theme.MUTED, "size": 12},
+                "font": {"color": MUTED, "size": 12},
             }
         ],
     )
 
 
-def survival_figure(result: RiskGroups) -> theme.Figure:
+def survival_figure(result: RiskGroups) -> Figure:
     """The paper's Figure 1, with intervals and numbers at risk."""
     return _survival(result.groups, result.ticks, result.wording)
 
 
-def center_curves_figure(result: CenterCurves) -> theme.Figure:
+def center_curves_figure(result: CenterCurves) -> Figure:
     """One center's curves over those of all centers."""
     pooled = [
-        theme.line(
+        line(
             *_steps(group, group.curve.survival),
             f"{group.label}, all centers",
-            theme.group_color(position, len(result.pooled)),
+            group_color(position, len(result.pooled)),
             shape="hv",
             dash="dot",
             width=1.5,
@@ -163,4 +179,8 @@ def center_curves_figure(result: CenterCurves) -> theme.Figure:
         for position, group in enumerate(result.pooled)
     ]
     # One center's bands are so wide that more than two hide the curves.
-    return _survival(result.own, result.ticks, result.wording, pooled, most_bands=2)
+    drawn = _survival(result.own, result.ticks, result.wording, pooled, most_bands=2)
+    # The numbers at risk are the key.
+    drawn["layout"] |= {"showlegend": False, "height": drawn["layout"]["height"] - 20}
+    drawn["layout"]["margin"]["t"] -= 20
+    return drawn

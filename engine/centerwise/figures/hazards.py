@@ -1,21 +1,26 @@
 """The check of proportional hazards."""
 
-from centerwise.figures import theme
+from centerwise.figures.theme import ACCENT, MUTED, Figure, axis, band, dots, figure, line, rule
 from centerwise.models.hazards import TermOverTime
 
 
-def schoenfeld_figure(term: TermOverTime, unit: str | None) -> theme.Figure:
+def schoenfeld_figure(term: TermOverTime, unit: str | None) -> Figure:
     """A term's coefficient over time, from its scaled Schoenfeld residuals."""
     hover = "time %{x:.3g}: %{y:.2f}<extra></extra>"
-    points = theme.line(term.time, term.residual, "Mean scaled Schoenfeld residual", hovertemplate=hover)
-    return theme.figure(
+    return figure(
         [
-            *theme.band(term.time, term.low, term.high),
-            points | {"mode": "markers", "marker": {"color": theme.MUTED, "size": 6}},
-            theme.line(term.time, term.smooth, "Trend", hovertemplate=hover),
+            *band(term.time, term.low, term.high),
+            dots(
+                term.time,
+                term.residual,
+                "Mean scaled Schoenfeld residual",
+                {"color": MUTED, "size": 6},
+                hovertemplate=hover,
+            ),
+            line(term.time, term.smooth, "Trend", hovertemplate=hover),
         ],
         height=320,
-        xaxis=theme.axis(f"Time ({unit})" if unit else "Time", rangemode="tozero"),
-        yaxis=theme.axis("Coefficient (log hazard ratio)"),
-        shapes=[theme.rule(y=term.coefficient, color=theme.ACCENT, dash="dash"), theme.rule(y=0)],
+        xaxis=axis(f"Time ({unit})" if unit else "Time", rangemode="tozero"),
+        yaxis=axis("Coefficient (log hazard ratio)"),
+        shapes=[rule(y=term.coefficient, color=ACCENT, dash="dash"), rule(y=0)],
     )

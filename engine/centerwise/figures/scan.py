@@ -1,7 +1,4 @@
-"""The hazard ratio and the log-rank statistic against the cutpoint.
-
-A point that stands for a candidate has its cutpoint as `customdata[0]`, so that a click can choose it.
-"""
+"""The hazard ratio and the log-rank statistic against the cutpoint."""
 
 import numpy as np
 
@@ -14,6 +11,7 @@ from centerwise.figures.theme import (
     Trace,
     axis,
     band,
+    dots,
     figure,
     line,
     ratio_axis,
@@ -39,22 +37,19 @@ def _hover(candidate: Candidate) -> str:
     return "<br>".join([*lines, f"Best in {percent(candidate.wins)} of resamples"])
 
 
-def _points(candidates: list[Candidate], y: list[float], **options: object) -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": [each.cutpoint for each in candidates],
-        "y": y,
-        "customdata": [[each.cutpoint, _hover(each)] for each in candidates],
-        "hovertemplate": "%{customdata[1]}<extra></extra>",
-        "showlegend": False,
-    } | options
+def _points(
+    candidates: list[Candidate], y: list[float], marker: dict[str, object], **options: object
+) -> Trace:
+    cutpoints, hover = [each.cutpoint for each in candidates], [_hover(each) for each in candidates]
+    # A click adopts a point's x, which must not be rounded by packing.
+    return dots(
+        cutpoints, y, "", marker, customdata=hover, hovertemplate="%{customdata}<extra></extra>", **options
+    ) | {"x": cutpoints}
 
 
 def _best(scan: Scan, y: float) -> Trace:
     marker = {"symbol": "circle-open", "size": 19, "color": ACCENT, "line": {"width": 2.5}}
-    where = {"x": [scan.best.cutpoint], "y": [y], "name": "Best split", "hoverinfo": "skip"}
-    return {"type": "scatter", "mode": "markers", "marker": marker} | where
+    return dots([scan.best.cutpoint], [y], "Best split", marker, hoverinfo="skip")
 
 
 def _cutpoint_axis(scan: Scan) -> dict[str, object]:
@@ -114,19 +109,28 @@ def ratio_figure(scan: Scan) -> Figure:
 def statistic_figure(scan: Scan) -> Figure:
     """The evidence at each cutpoint, against what chance reaches with and without a search."""
     sizes = [abs(each.statistic) for each in scan.candidates]
-    style = {"mode": "lines+markers", "marker": {"size": 6, "color": PRIMARY}, "line": {"width": 1.5}}
+    points = _points(
+        list(scan.candidates),
+        sizes,
+        {"size": 6, "color": PRIMARY},
+        mode="lines+markers",
+        line={"width": 1.5, "color": PRIMARY},
+    )
     bars = (
         (Z95, "p = 0.05, one cutpoint", MUTED, "top"),
-        (
-            scan.critical_value,
-            "p = 0.05, after the search",
-            ACCENT,
-            "bottom",
-        ),
+        (scan.critical_value, "p = 0.05, after the search", ACCENT, "bottom"),
     )
-    place = {"xref": "x domain", "x": 0.5, "showarrow": False, "bgcolor": "rgba(255,255,255,0.7)"}
+    # The labels go where the curve is furthest from their lines.
+    thirds = [part for part in np.array_split(np.abs(np.array(sizes) - scan.critical_value), 3) if len(part)]
+    clear = int(np.argmax([part.min() for part in thirds]))
+    place = {
+        "xref": "x domain",
+        "x": clear / 2,
+        "xanchor": ("left", "center", "right")[clear],
+        "showarrow": False,
+    }
     return figure(
-        [_points(list(scan.candidates), sizes, **style), _best(scan, abs(scan.best.statistic))],
+        [points, _best(scan, abs(scan.best.statistic))],
         height=300,
         xaxis=_cutpoint_axis(scan),
         yaxis=axis("Log-rank statistic", range=[0, 1.12 * max(*sizes, scan.critical_value + 0.3)]),

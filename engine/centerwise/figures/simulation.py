@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from centerwise.analysis.simulation import AGREEMENT, ENOUGH_POWER, Setting, Simulation
+from centerwise.figures.labels import room_for
 from centerwise.figures.theme import (
     ACCENT,
     INK,
@@ -13,9 +14,11 @@ from centerwise.figures.theme import (
     Figure,
     axis,
     band,
+    dots,
     figure,
     group_color,
     line,
+    margin,
     rule,
 )
 from centerwise.formatting import decimal, percent, percent_estimate, ratio_range
@@ -52,11 +55,11 @@ def agreement_figure(result: Simulation) -> Figure:
     """Every cell of Table 4 as a tile, colored by how far ours is from it."""
     cells = [(parameter, statistic) for parameter in PARAMETERS for statistic in STATISTICS]
     distance = [[each.estimates[p].difference.get(s) for p, s in cells] for each in result.settings]
-    top = 2 * AGREEMENT
+    names, top = [setting_name(each) for each in result.settings], 2 * AGREEMENT
     tiles = {
         "type": "heatmap",
         "x": [[NAMES[p] for p, _ in cells], [NAMES[s].replace("Empirical", "Emp.") for _, s in cells]],
-        "y": [setting_name(each) for each in result.settings],
+        "y": names,
         "z": distance,
         "text": [
             [
@@ -89,7 +92,7 @@ def agreement_figure(result: Simulation) -> Figure:
         height=90 + 33 * len(result.settings),
         xaxis=axis(side="top", tickangle=0, tickfont={"size": 12}, **bare),
         yaxis=axis(autorange="reversed", **bare),
-        margin={"l": 56, "r": 8, "t": 56, "b": 8},
+        margin=margin(room_for(names), 8, 64, 8),
     )
 
 
@@ -104,23 +107,17 @@ def printed_figure(result: Simulation, statistic: str) -> Figure:
         ours = [getattr(each, statistic) for each in found] - shift
         color, differs = group_color(position, 4), [abs(e.difference[statistic]) > AGREEMENT for e in found]
         errors = [getattr(each.monte_carlo_se, statistic) for each in found]
+        symbol, outline = ("circle", "square", "diamond")[position], [2 * each for each in differs]
         traces.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": NAMES[parameter],
-                "x": theirs.tolist(),
-                "y": ours.tolist(),
-                "error_y": {"array": errors, "width": 0, "thickness": 1, "color": color},
-                "marker": {
-                    "color": color,
-                    "size": 8,
-                    "symbol": ("circle", "square", "diamond")[position],
-                    "line": {"color": INK, "width": [2 * each for each in differs]},
-                },
-                "customdata": [_hover(each, parameter, statistic) for each in settings],
-                "hovertemplate": "%{customdata}<extra></extra>",
-            }
+            dots(
+                theirs,
+                ours,
+                NAMES[parameter],
+                {"color": color, "size": 8, "symbol": symbol, "line": {"color": INK, "width": outline}},
+                error_y={"array": errors, "width": 0, "thickness": 1, "color": color},
+                customdata=[_hover(each, parameter, statistic) for each in settings],
+                hovertemplate="%{customdata}<extra></extra>",
+            )
         )
         ends += [*theirs, *ours]
     span = [min(ends), max(ends)]
@@ -148,15 +145,8 @@ def power_figure(result: Simulation) -> Figure:
         ],
         hovertemplate="%{customdata}<extra></extra>",
     )
-    own = {
-        "type": "scatter",
-        "mode": "markers",
-        "name": "The size you asked about",
-        "x": [design.index_variance**0.5],
-        "y": [result.detected.value],
-        "marker": {"size": 14, "color": ACCENT},
-        "hoverinfo": "skip",
-    }
+    asked = [design.index_variance**0.5], [result.detected.value]
+    own = dots(*asked, "The size you asked about", {"size": 14, "color": ACCENT}, hoverinfo="skip")
     ticks = [float(f"{sd**2:.2g}") for sd in np.linspace(0, sds[-1], 6)]
     labels = [
         f"{tick:g}<br>{ratio_range(center_ratios(design.log_hr, tick)) if tick else 'all alike'}"

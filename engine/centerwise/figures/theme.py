@@ -20,7 +20,6 @@ MUTED = "#5b6875"
 RULE = "#e6eaee"
 PRIMARY = "#0b6aa2"
 ACCENT = "#c4500a"
-HIGHLIGHT = "#a3199a"
 FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
 
 # Okabe and Ito's colors, safe for color-blind readers, from the best prognosis to the worst.
@@ -52,12 +51,6 @@ def text(words: str) -> str:
     return html.escape(words, quote=False).replace("%{", "%&#123;")
 
 
-def short_text(words: str, most: int) -> str:
-    """`text` for a label. A long one loses its middle, since names often differ only at the end."""
-    end = most // 3
-    return text(words if len(words) <= most else f"{words[: most - end - 1]}…{words[-end:]}")
-
-
 def packed(values: ArrayLike) -> dict[str, str]:
     """Numbers as a float32 typed array, a third of the size of a list."""
     array = np.ascontiguousarray(values, dtype="<f4")
@@ -75,6 +68,8 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
         "zeroline": False,
         "automargin": True,
         "ticklabelstandoff": 3,
+        # Otherwise plotly compares the box of each label with those of all the others.
+        "ticklabeloverflow": "allow",
         **options,
     }
 
@@ -124,6 +119,18 @@ def line(x: ArrayLike, y: ArrayLike, name: str, color: str = PRIMARY, **options:
     } | options
 
 
+def dots(x: ArrayLike, y: ArrayLike, name: str, marker: dict[str, Any], **options: Any) -> Trace:
+    """Markers. The name is escaped here, and those without one stay out of the legend."""
+    trace = {"type": "scatter", "mode": "markers", "x": packed(x), "y": packed(y), "marker": marker}
+    return trace | {"name": text(name), "showlegend": bool(name)} | options
+
+
+def whiskers(rows: ArrayLike, low: ArrayLike, high: ArrayLike, color: str, width: float) -> Trace:
+    """A level line from `low` to `high` on each row, all in one trace."""
+    ends = np.column_stack((low, high, np.full(np.shape(low), np.nan))).ravel()
+    return line(ends, np.repeat(rows, 3), "", color, width=width, hoverinfo="skip", showlegend=False)
+
+
 def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, color: str = PRIMARY, **options: Any) -> list[Trace]:
     """A shaded interval around a curve."""
     quiet = {"width": 0, "hoverinfo": "skip", "showlegend": False} | options
@@ -133,16 +140,28 @@ def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, color: str = PRIMARY, **
     ]
 
 
+def margin(left: int = 64, right: int = 20, top: int = 44, bottom: int = 58) -> dict[str, int]:
+    """In pixels. Labels widen a margin that is too narrow for them, but plotly then draws the figure twice."""
+    return {"l": left, "r": right, "t": top, "b": bottom}
+
+
 def figure(traces: list[Trace], *, height: int = 360, **layout: Any) -> Figure:
     """Traces in the theme. Keywords are plotly layout keys."""
     theme = {
         "height": height,
         "font": {"family": FONT, "size": 13, "color": INK},
-        "margin": {"l": 56, "r": 16, "t": 32, "b": 48},
+        "margin": margin(),
         "paper_bgcolor": "#ffffff",
         "plot_bgcolor": "#ffffff",
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": "#ffffff", "font": {"color": INK}, "namelength": -1},
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1.005,
+            "yanchor": "bottom",
+            "traceorder": "normal",
+            "bgcolor": "rgba(0,0,0,0)",
+        },
     }
     return {"data": traces, "layout": theme | layout}

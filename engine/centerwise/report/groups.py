@@ -1,11 +1,12 @@
-"""The Risk groups page, and one center's own curves."""
+"""The Risk groups page."""
 
-from centerwise.analysis.groups import CenterCurves, RiskGroups
-from centerwise.figures.groups import center_curves_figure, survival_figure
+from centerwise.analysis.groups import RiskGroups
+from centerwise.data.timeline import time_words
+from centerwise.figures.groups import survival_figure
 from centerwise.formatting import counted, decimal, p_value, percent, ratio, ratio_range
 from centerwise.models.shape import out_of_order
 from centerwise.report.blocks import Answer, Block, Chart, Number, Section, Stat, Table, Tone
-from centerwise.report.wording import cautions, center_text, event_free, hazard_ratio, median_text, time_text
+from centerwise.report.wording import cautions, event_free, hazard_ratio, median_text, side
 from centerwise.values import Estimate
 
 
@@ -13,7 +14,7 @@ def _headline(result: RiskGroups) -> tuple[str, Tone]:
     if result.cox is None:
         return "These groups have no finite hazard ratio.", "caution"
     estimates = [result.cox.hazard_ratio(term) for term in range(len(result.terms))]
-    signs = [(estimate.interval[0] > 1) - (estimate.interval[1] < 1) for estimate in estimates]
+    signs = [side(estimate.interval) for estimate in estimates]
     agreement = [sign * term.expected_sign for sign, term in zip(signs, result.terms, strict=True)]
     clear = signs[0] != 0 if len(signs) == 1 else result.log_rank.p < 0.05
     if not clear and not result.terms[0].pair and result.log_rank.p < 0.05:
@@ -38,11 +39,12 @@ def _headline(result: RiskGroups) -> tuple[str, Tone]:
 
 def _answer(result: RiskGroups) -> Answer:
     headline, tone = _headline(result)
-    name, cox = hazard_ratio(result.wording).capitalize(), result.cox
+    name, terms = hazard_ratio(result.wording), result.terms
+    estimates = [result.cox.hazard_ratio(at) for at in range(len(terms))] if result.cox else []
+    titles = [term.name for term in terms] if len(terms) > 1 else [name.capitalize()]
     stats = [
-        Stat(f"{name}, {term.name}", ratio(estimate.value), f"95% interval {ratio_range(estimate.interval)}")
-        for position, term in enumerate(result.terms if cox else ())
-        if cox and (estimate := cox.hazard_ratio(position))
+        Stat(title, ratio(estimate.value), f"95% interval {ratio_range(estimate.interval)}")
+        for title, estimate in zip(titles, estimates, strict=False)
     ]
     test, flow = result.log_rank, result.flow
     left_out = f", {flow.rows - flow.patients:,} left out" if flow.rows > flow.patients else ""
@@ -60,10 +62,14 @@ def _answer(result: RiskGroups) -> Answer:
         if len(rates) == len(result.groups):
             (low, worst), (high, best) = rates[0], rates[-1]
             details.append(
-                f"At {time_text(time, result.wording.unit)}, {percent(high)} of the group “{best}” had not had the "
+                f"At {time_words(time, result.wording.unit)}, {percent(high)} of the group “{best}” had not had the "
                 f"event, against {percent(low)} of the group “{worst}”."
             )
             break
+    if len(estimates) == 1:
+        details.append(f"The {name} is for “{terms[0].name}”.")
+    elif estimates:
+        details.append(f"Each comparison below is a {name}.")
     if result.unadjusted:
         details.append(
             "These figures leave out the covariates and strata. Those across centers allow for them."
@@ -100,7 +106,7 @@ def _groups_table(result: RiskGroups) -> Table:
             ("Events", *(group.events for group in groups)),
             *(
                 (
-                    f"{event_free(result.wording)} at {time_text(time, unit)}",
+                    f"{event_free(result.wording)} at {time_words(time, unit)}",
                     *(_rate(group.rates[at]) for group in groups),
                 )
                 for at, time in enumerate(result.times)
@@ -125,14 +131,3 @@ def groups_sections(result: RiskGroups) -> tuple[Section, ...]:
     )
     blocks: tuple[Block, ...] = (_answer(result), *cautions(result.wording), curves)
     return (Section("", (*blocks, _groups_table(result))),)
-
-
-def center_curves_chart(result: CenterCurves) -> Chart:
-    """One center's own curves."""
-    return Chart(
-        "center-curves",
-        f"Curves at {center_text(result.center)}",
-        "Solid lines are this center's patients; dotted lines are all centers together. Any band is a 95% interval.",
-        center_curves_figure(result),
-        wide=True,
-    )

@@ -197,8 +197,7 @@ def _calibration(result: Assessment, when: str, key: str) -> tuple[Block, ...]:
         )
     note = (
         "A slope below 1 means that predictions are too extreme. Follow-up is cut at the horizon. With a "
-        "Poisson "
-        f"interval, observed over expected is {ratio_estimate(calibration.ratio_poisson)}."
+        f"Poisson interval, observed over expected is {ratio_estimate(calibration.ratio_poisson)}."
     )
     if result.slope is None:
         note += " The slope could not be estimated."
@@ -222,8 +221,7 @@ def _calibration(result: Assessment, when: str, key: str) -> tuple[Block, ...]:
             Chart(
                 f"{key}-decision-curve",
                 "Decision curve",
-                "Acting on the prediction helps at those risks where its curve lies above both of the "
-                "others.",
+                "Acting on the prediction helps at those risks where its curve lies above both of the others.",
                 decision_figure(calibration.decisions),
             )
         )
@@ -265,8 +263,7 @@ def _recalibration(result: Assessment, when: str, key: str) -> tuple[Block, ...]
         return ()
     blocks: list[Block] = [
         Note(
-            "van Houwelingen's recalibration keeps the order of patients and refits the level and the "
-            "spread of "
+            "van Houwelingen's recalibration keeps the order of patients and refits the level and the spread of "
             f"their risks. It holds for the risk by {when} only, and should be validated in turn."
         ),
         Code(

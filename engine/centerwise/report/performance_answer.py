@@ -13,6 +13,7 @@ CLOSE = (0.8, 1.25)
 LARGE_GAP = 0.05
 """Of the mean gap between predicted risks and the calibration curve, which a slope of 1 can hide."""
 
+_NOTICEABLE = 0.02  # a difference in C
 FEW_FOLLOWED, FEW_EVENTS = 20, 100
 _WORST_FIRST: tuple[Tone, ...] = ("bad", "caution", "neutral", "good")
 
@@ -22,13 +23,20 @@ def answer(result: Assessment, name: str, rival: str, when: str) -> Answer:
     centers, calibration = result.centers, result.calibration
     pooled = centers.concordance.pooled if centers else None
     c = (result.within or result.overall).harrell
-    headline, tone = _ranking(name[0].upper() + name[1:], c.interval, pooled)
+    overall = result.overall.harrell
+    # The verdict is on patients of one center. It must say so where all patients together tell another story.
+    apart = abs(overall.value - c.value) >= _NOTICEABLE or _chance(overall.interval) != _chance(c.interval)
+    patients = "patients within a center" if apart else "patients"
+    headline, tone = _ranking(name[0].upper() + name[1:], patients, c.interval, pooled)
     details = [
         f"Of two patients{' at the same center' if result.within else ''}, it gives the worse outlook to the "
-        "one "
-        f"who has the event first {percent(c.value)} of the time. A coin would manage 50%."
+        f"one who has the event first {percent(c.value)} of the time. A coin would manage 50%."
     ]
-    stats = [Stat("C overall", decimal(result.overall.harrell.value), _ci(result.overall.harrell.interval))]
+    if apart:
+        details.append(
+            f"Over all patients that is {percent(overall.value)}, which also reflects how the centers differ."
+        )
+    stats = [Stat("C overall", decimal(overall.value), _ci(overall.interval))]
     if result.within:
         stats.append(Stat("C within centers", decimal(c.value), _ci(c.interval)))
     if pooled and pooled.prediction:
@@ -77,12 +85,20 @@ def _ci(interval: Interval, digits: int = 2) -> str:
     return f"95% interval {_range(interval, digits)}"
 
 
-def _ranking(name: str, interval: Interval, pooled: Pooled | None) -> tuple[str, Tone]:
-    if interval[1] < 0.5:
-        return f"{name} ranks patients the wrong way round. Check whether a higher value means worse.", "bad"
-    if interval[0] <= 0.5:
-        return f"{name} is not shown to rank patients better than chance.", "caution"
-    works = f"{name} ranks patients better than chance"
+def _chance(interval: Interval) -> int:
+    """1 if an interval of C lies above chance, -1 below it, and 0 across it."""
+    return int(interval[0] > 0.5) - int(interval[1] < 0.5)
+
+
+def _ranking(name: str, patients: str, interval: Interval, pooled: Pooled | None) -> tuple[str, Tone]:
+    if _chance(interval) < 0:
+        return (
+            f"{name} ranks {patients} the wrong way round. Check whether a higher value means worse.",
+            "bad",
+        )
+    if not _chance(interval):
+        return f"{name} is not shown to rank {patients} better than chance.", "caution"
+    works = f"{name} ranks {patients} better than chance"
     if pooled is None or pooled.prediction is None:
         return f"{works}.", "neutral"
     if pooled.prediction[0] > 0.5:
@@ -147,15 +163,14 @@ def cautions(result: Assessment, when: str) -> tuple[Note, ...]:
         notes.append(
             Note(
                 "With both competing events and delayed entry, C, Royston's D and any slope are "
-                "cause-specific, and "
-                "predicted risks get no slope or smooth curve. Observed risks are cumulative incidences."
+                "cause-specific, and predicted risks get no slope or smooth curve. "
+                "Observed risks are cumulative incidences."
             )
         )
     elif result.competing:
         notes.append(
             Note(
-                "Competing events are respected: observed risks are cumulative incidences, C and the AUC "
-                "count a "
+                "Competing events are respected: observed risks are cumulative incidences, C and the AUC count a "
                 "patient with a competing event as never having the event, and slopes are Fine and Gray's. "
                 "Royston's D is cause-specific."
             )

@@ -1,9 +1,10 @@
 """Performance center by center."""
 
+import math
 from collections import defaultdict
 
 from centerwise.figures.performance_centers import (
-    Axis,
+    Scale,
     case_mix_figure,
     forest_figure,
     funnel_figure,
@@ -20,39 +21,31 @@ _METHODS = {
         "the intervals allow for the uncertainty in τ."
     ),
     "reml": "Textbook REML on each center's own standard error, with C on the logit scale.",
-    "reml-untransformed": ("Textbook REML on each center's own standard error, with C untransformed."),
+    "reml-untransformed": "Textbook REML on each center's own standard error, with C untransformed.",
 }
 TITLE = "Center by center"
-SMALL_CENTER = 20  # events
+_SMALL_CENTER = 20  # events
 
 
-def _axes(result: Assessment) -> dict[str, Axis]:
+def scales(result: Assessment) -> dict[str, Scale]:
+    """Each measure's name, and how it is drawn."""
     return {
-        "concordance": Axis("Harrell's C", 0.5, (0, 1)),
-        "slope": Axis("Calibration slope", 1)
+        "concordance": Scale("Harrell's C", 0.5, (0, 1)),
+        "slope": Scale("Calibration slope", 1)
         if result.slope_is_calibration
-        else Axis("Log hazard ratio per SD", 0),
-        "ratio": Axis("Observed over expected", 1, (0, float("inf")), log=True),
+        else Scale("Log hazard ratio per SD", 0),
+        "ratio": Scale("Observed over expected", 1, (0, float("inf")), log=True),
     }
 
 
 def center_sections(result: Assessment, key: str) -> tuple[Section, ...]:
     """The pooled values, then a forest and a funnel for each measure."""
     if (centers := result.centers) is None:
-        return (
-            Section(
-                TITLE,
-                (
-                    Note(
-                        "There is no center column with two or more centers, so nothing is assessed by "
-                        "center."
-                    ),
-                ),
-            ),
-        )
-    axes = _axes(result)
-    blocks: list[Block] = [_pooled(centers, axes, key)]
-    if centers.pooling != "stabilized" and (centers.events < SMALL_CENTER).any():
+        words = "There is no center column with two or more centers, so nothing is assessed by center."
+        return (Section(TITLE, (Note(words),)),)
+    drawn = scales(result)
+    blocks: list[Block] = [_pooled(centers, drawn, key)]
+    if centers.pooling != "stabilized" and (centers.events < _SMALL_CENTER).any():
         words = (
             "With centers this small, textbook pooling is biased and overstates the differences in C. Use "
             "it to reconcile with other software."
@@ -68,26 +61,25 @@ def center_sections(result: Assessment, key: str) -> tuple[Section, ...]:
     for name, values in centers.measures.items():
         if values.pooled is None:
             continue
-        axis = axes[name]
+        scale = drawn[name]
         lines = (
             "Lines are each center's own 95% interval"
             if is_named(values)
-            else "Lines are 95% intervals of the best estimates"
+            else "Blue shading spans their 95% intervals"
         )
         blocks += [
             Chart(
                 f"{key}-{name}-forest",
-                f"{axis.title} at each center",
-                "A best estimate draws a center's own value toward the rest, the more so the smaller it is. "
-                f"{lines}.",
-                forest_figure(centers, values, values.pooled, axis),
+                f"{scale.title} at each center",
+                f"Best estimates draw each center's own value toward the rest, a small one's most. {lines}.",
+                forest_figure(centers, values, values.pooled, scale),
             ),
             Chart(
                 f"{key}-{name}-funnel",
-                f"{axis.title}: funnel plot",
+                f"{scale.title}: funnel plot",
                 "Were all centers alike, about 95% would lie within the dashed limits. Dark points are "
                 "centers beyond the outer limits that are large enough to judge.",
-                funnel_figure(centers, values, values.pooled, axis),
+                funnel_figure(centers, values, values.pooled, scale),
             ),
         ]
         if name == "concordance":
@@ -101,7 +93,7 @@ def center_sections(result: Assessment, key: str) -> tuple[Section, ...]:
     return (Section(TITLE, tuple(blocks)),)
 
 
-def _pooled(centers: ByCenter, axes: dict[str, Axis], key: str) -> Table:
+def _pooled(centers: ByCenter, drawn: dict[str, Scale], key: str) -> Table:
     rows = []
     for name, values in centers.measures.items():
         cells: tuple[str | Number, ...] = ("too few centers", *(NOT_AVAILABLE,) * 4)
@@ -119,7 +111,7 @@ def _pooled(centers: ByCenter, axes: dict[str, Axis], key: str) -> Table:
                 Number(pooled.i_squared, percent(pooled.i_squared)),
                 Number(pooled.p, p_value(pooled.p)),
             )
-        rows.append((axes[name].title, int(values.used.sum()), *cells))
+        rows.append((drawn[name].title, int(values.used.sum()), *cells))
     note = (
         "τ is the standard deviation between centers, and p tests whether they differ. "
         f"{_METHODS[centers.pooling]}"
@@ -142,17 +134,17 @@ def center_details(result: Assessment, key: str) -> tuple[Section, ...]:
     """Every center's numbers, and the centers left out."""
     if (centers := result.centers) is None:
         return ()
-    axes = _axes(result)
+    drawn = scales(result)
     columns = ["Center", "Patients", "Events", "SD of index"]
     spread = [Number(sd, f"{sd:.3g}") for sd in centers.score_sd.tolist()]
     cells = [list(centers.labels), centers.patients.tolist(), centers.events.tolist(), spread]
     missed: dict[tuple[int, str], list[str]] = defaultdict(list)
     for name, values in centers.measures.items():
-        columns += [f"{axes[name].title} (95% interval)", f"{axes[name].title}, best estimate"]
+        columns += [f"{drawn[name].title} (95% interval)", f"{drawn[name].title}, best estimate"]
         cells += _cells(values)
         for center, reason in enumerate(values.reasons):
             if reason:
-                missed[center, reason].append(axes[name].title)
+                missed[center, reason].append(drawn[name].title)
     note = (
         "A center whose own slope is infinite shows a dash for it, but has a best estimate if it is pooled."
     )
@@ -183,7 +175,7 @@ def center_details(result: Assessment, key: str) -> tuple[Section, ...]:
 
 def _cells(values: CenterValues) -> list[list[Number]]:
     def cell(value: float, low: float, high: float) -> Number:
-        if value != value:
+        if math.isnan(value):
             return Number(None, NOT_AVAILABLE)
         return Number(value, decimal(value) + (f" ({decimal(low)} to {decimal(high)})" if low < high else ""))
 

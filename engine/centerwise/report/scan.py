@@ -65,7 +65,7 @@ def _answer(scan: Scan) -> Answer:
             f"would look as good in {percent(best.corrected_p)} of trials."
         ]
     if best.candidates > 1 and best.corrected_p < 0.05:
-        wins = f"{cut} came out best in {percent(candidate.wins)} of {best.resamples:,} bootstrap resamples"
+        wins = f"This cutpoint came out best in {percent(candidate.wins)} of {best.resamples:,} bootstrap resamples"
         details.append(wins + (", so other data could well favor another." if candidate.wins < 0.5 else "."))
     stats = [
         Stat("Best cutpoint, data-driven", f"≥ {cut}", f"{percent(candidate.share_above)} of patients"),
@@ -145,7 +145,7 @@ def _tests(scan: Scan) -> Table:
 
 
 def _notes(scan: Scan) -> list[Note]:
-    notes = [Note(text) for text in scan.notes]
+    notes = []
     if stuck := [each for each in scan.candidates if each.obstacle]:
         where = ", ".join(plain(each.cutpoint) for each in stuck)
         notes.append(Note(f"There is no range at a new center at {where}. {stuck[0].obstacle}", "caution"))
@@ -154,12 +154,8 @@ def _notes(scan: Scan) -> list[Note]:
         notes.append(Note(words, "caution"))
     left_out = "".join(f" Left out: {each.rows:,} ({each.reason})." for each in scan.flow.exclusions)
     centers = f" at {counted(scan.centers, 'center')}" if scan.centers else ""
-    return [
-        *notes,
-        Note(
-            f"{counted(scan.flow.patients, 'patient')}{centers}, {counted(scan.events, 'event')}.{left_out}"
-        ),
-    ]
+    counts = f"{counted(scan.flow.patients, 'patient')}{centers}, {counted(scan.events, 'event')}.{left_out}"
+    return [*notes, Note(" ".join((counts, *scan.notes)))]
 
 
 def scan_sections(scan: Scan) -> tuple[Section, ...]:

@@ -1,52 +1,79 @@
 """Model comparison and sensitivity."""
 
+from collections.abc import Sequence
+
 from centerwise.analysis.sensitivity import Sensitivity, TermSensitivity, Variant
 from centerwise.figures.sensitivity import assumptions_figure, without_figure
-from centerwise.formatting import counted, decimal, p_value, percent, ratio_estimate
+from centerwise.formatting import counted, decimal, p_value, percent, ratio_estimate, ratio_range
 from centerwise.posterior.comparison import boundary_p
-from centerwise.report.blocks import Answer, Block, Chart, Number, Section, Table
-from centerwise.report.wording import cautions
+from centerwise.report.blocks import Answer, Block, Chart, Number, Section, Stat, Table, Tone
+from centerwise.report.prose import series
+from centerwise.report.wording import cautions, center_text, side
 from centerwise.values import Estimate
+
+_MOST_NAMED = 5  # centers in a sentence
 
 
 def _side(variant: Variant) -> int | None:
-    """Where the range lies: above 1, across it, or below."""
-    if variant.new_center is None:
-        return None
-    low, high = variant.new_center.interval
-    return (low > 1) - (high < 1)
+    return variant.new_center and side(variant.new_center.interval)
+
+
+def _changes(each: TermSensitivity) -> list[str]:
+    """The changes that move the range at a new center across 1."""
+    main = _side(each.assumptions[0])
+    changes = [f"under “{variant.name}”" for variant in each.assumptions if _side(variant) != main]
+    if centers := [center_text(variant.name) for variant in each.without if _side(variant) != main]:
+        more = [counted(len(centers) - _MOST_NAMED, "other")] * (len(centers) > _MOST_NAMED)
+        changes.append(f"without {series(centers[:_MOST_NAMED] + more, 'or')}")
+    return changes
+
+
+def _widest(label: str, variants: Sequence[Variant], note: str) -> list[Stat]:
+    ends = [end for variant in variants if variant.new_center for end in variant.new_center.interval]
+    return [Stat(label, ratio_range((min(ends), max(ends))), note)] if ends else []
+
+
+def _stats(result: Sensitivity) -> list[Stat]:
+    note = "lowest and highest end of any range"
+    if len(result.terms) != 1:
+        return [
+            stat
+            for each in result.terms
+            for stat in _widest(each.term.name, each.assumptions + each.without, note)
+        ]
+    (each,) = result.terms
+    return [
+        *_widest("Main analysis", each.assumptions[:1], "95% range at a new center"),
+        *_widest("Under other assumptions", each.assumptions[1:], note),
+        *_widest("Without one center", each.without, note),
+    ]
 
 
 def _answer(result: Sensitivity) -> Answer:
-    details = []
-    for each in result.terms:
-        main = _side(each.assumptions[0])
-        changed = [f"“{variant.name}”" for variant in each.assumptions if _side(variant) != main]
-        centers = [variant.name for variant in each.without if _side(variant) != main]
-        if centers:
-            more = f" or {counted(len(centers) - 5, 'other')}" if len(centers) > 5 else ""
-            changed.append(f"without {', '.join(centers[:5])}{more}")
-        if changed:
-            now = "excludes" if main else "includes"
-            details.append(
-                f"For “{each.term.name}” the range {now} 1, but that changes: {'; '.join(changed)}."
-            )
-    best = min(result.models, key=lambda candidate: candidate.marginal_aic)
-    preferred = f"The marginal AIC prefers the model “{best.name}”."
-    if details:
-        return Answer(
-            "The conclusion depends on an assumption or on a single center.",
-            (*details, preferred),
-            tone="caution",
-        )
-    if not result.terms or len(result.terms[-1].without) < len(result.center_labels):
-        return Answer("So far, nothing changes the conclusion.", (preferred,))
-    stands = "Whether the range at a new center includes 1 stays the same under every change tried."
-    return Answer(
-        "The conclusion stands under other priors and without any one center.",
-        (stands, preferred),
-        tone="good",
+    details, sides, changed = [], [_side(each.assumptions[0]) for each in result.terms], False
+    for each, main in zip(result.terms, sides, strict=True):
+        now = {1: "lies above", -1: "lies below"}.get(main or 0, "includes")
+        changes = _changes(each)
+        how = f", but not {'; nor '.join(changes)}" if changes else " under every change tried"
+        details.append(f"For “{each.term.name}” the range at a new center {now} 1{how}.")
+        changed |= bool(changes)
+    # A conclusion that stands is good news only if it is that the index holds.
+    holds = all(
+        main and main == (each.term.expected_sign or main)
+        for each, main in zip(result.terms, sides, strict=True)
     )
+    tone: Tone = "neutral"
+    if changed:
+        headline, tone = "The conclusion depends on an assumption or on a single center.", "caution"
+    elif not result.terms or len(result.terms[-1].without) < len(result.center_labels):
+        headline = "So far, nothing changes the conclusion."
+    elif holds:
+        headline, tone = "The conclusion stands under other priors and without any one center.", "good"
+    elif any(sides):
+        headline = "No other prior, and no one center, changes the conclusion."
+    else:
+        headline = "The doubt about a new center remains under other priors and without any one center."
+    return Answer(headline, tuple(details), tuple(_stats(result)), tone)
 
 
 def _variants_table(key: str, title: str, first: str, variants: tuple[Variant, ...]) -> Table:
@@ -67,7 +94,7 @@ def _variants_table(key: str, title: str, first: str, variants: tuple[Variant, .
     )
 
 
-def _charts(position: int, each: TermSensitivity, centers: int) -> tuple[Block, ...]:
+def _charts(position: int, each: TermSensitivity, labels: tuple[str, ...]) -> tuple[Block, ...]:
     return (
         Chart(
             f"assumptions-{position}",
@@ -80,9 +107,9 @@ def _charts(position: int, each: TermSensitivity, centers: int) -> tuple[Block, 
         Chart(
             f"without-{position}",
             f"Leaving out each center: {each.term.name}",
-            "Dashed lines are the range with all centers. A marker far from its line "
-            "is a center that moves the answer.",
-            without_figure(each.assumptions[0], each.without, centers),
+            "Blue is the 95% range without each center, and the dashed lines are the range with all of them. "
+            "Where the two part, one center moves the answer.",
+            without_figure(each.assumptions[0], each.without, labels),
             wide=True,
         ),
     )
@@ -94,10 +121,8 @@ def _comparison(result: Sensitivity) -> tuple[Block, ...]:
 
     gamma, legrand = result.gamma, result.options.criterion == "legrand"
     gamma_p = boundary_p(gamma.loglik_marginal - gamma.loglik_cox, 1)
-    gamma_ratios = (
-        f"{name}: {ratio_estimate(Estimate.from_log(gamma.coefficients[at], gamma.covariance[at, at] ** 0.5))}"
-        for at, name in enumerate(gamma.names)
-    )
+    best = min(result.models, key=lambda candidate: candidate.marginal_aic)
+    ratios = map(Estimate.from_log, gamma.coefficients, gamma.covariance.diagonal() ** 0.5)
     models = Table(
         "models",
         "Which center effects do the data ask for?",
@@ -124,21 +149,23 @@ def _comparison(result: Sensitivity) -> tuple[Block, ...]:
             )
             for each in result.models
         ),
-        f"Lower AIC is better. The log-likelihood has the {'coefficients and ' * legrand}center effects integrated "
-        "out. Tests allow for the boundary at zero: “Center only” is tested against no center effect, and the "
+        f"Lower AIC is better: the marginal one prefers “{best.name}”. The log-likelihood has the "
+        f"{'coefficients and ' * legrand}center effects integrated out. "
+        "Tests allow for the boundary at zero: “Center only” is tested against no center effect, and the "
         "last two against “Center only”.",
     )
     shared = Table(
         "gamma",
         "Shared gamma frailty",
-        ("Frailty variance", "Marginal log-likelihood", "p against no center effect", "Hazard ratios"),
+        ("Quantity", "Estimate"),
         (
-            (
-                number(gamma.variance, 4),
-                number(gamma.loglik_marginal),
-                Number(gamma_p, p_value(gamma_p)),
-                "; ".join(gamma_ratios),
+            *(
+                (f"Hazard ratio, {name}", Number(each.value, ratio_estimate(each)))
+                for name, each in zip(gamma.names, ratios, strict=True)
             ),
+            ("Frailty variance", number(gamma.variance, 4)),
+            ("Marginal log-likelihood", number(gamma.loglik_marginal)),
+            ("p against no center effect", Number(gamma_p, p_value(gamma_p))),
         ),
         "A center effect alone, gamma instead of log-normal. Its log-likelihood compares with coxme's criterion only.",
     )
@@ -147,11 +174,6 @@ def _comparison(result: Sensitivity) -> tuple[Block, ...]:
 
 def sensitivity_sections(result: Sensitivity) -> tuple[Section, ...]:
     """The verdict, the figures, the comparison of models and the numbers."""
-    charts = (
-        block
-        for at, each in enumerate(result.terms)
-        for block in _charts(at, each, len(result.center_labels))
-    )
     tables = tuple(
         table
         for at, each in enumerate(result.terms)
@@ -165,7 +187,8 @@ def sensitivity_sections(result: Sensitivity) -> tuple[Section, ...]:
         )
     )
     return (
-        Section("", (_answer(result), *cautions(result.wording), *charts)),
+        Section("", (_answer(result), *cautions(result.wording))),
+        *(Section("", _charts(at, each, result.center_labels)) for at, each in enumerate(result.terms)),
         Section("Model comparison", _comparison(result)),
         Section("Sensitivity in numbers", tables, technical=True),
     )

@@ -192,8 +192,7 @@ def _own_sections(result: Simulation) -> tuple[Section, ...]:
     cautions = {
         f"{setting.failed:,} of {result.replicates:,} trials had too few events to be fitted. They count as "
         "detecting nothing, and are left out of the estimates.": setting.failed,
-        "These trials have correlated effects, but the paper's model and its test assume independent ones. "
-        "Its "
+        "These trials have correlated effects, but the paper's model and its test assume independent ones. Its "
         "variances are then biased, and a negative correlation can hide the heterogeneity.": design.correlation,
     }
     charts = (

@@ -2,14 +2,17 @@
 
 from typing import Literal
 
-from centerwise.analysis.centers import NewCenter, Validation
+import numpy as np
+
+from centerwise.analysis.centers import Details, NewCenter, Validation
 from centerwise.data.groups import Term
 from centerwise.formatting import counted, percent, plain, ratio, ratio_range
 from centerwise.models.frailty import LARGEST_VARIANCE
 from centerwise.models.shape import out_of_order
 from centerwise.posterior.priors import FEWEST_FOR_FLAT
 from centerwise.report.blocks import Answer, Note, Stat, Tone
-from centerwise.report.wording import cautions, hazard_ratio, p_text
+from centerwise.report.prose import series
+from centerwise.report.wording import cautions, hazard_ratio, p_text, side
 
 Finding = Literal["holds", "on average", "unclear", "reversed"]
 
@@ -31,15 +34,11 @@ def direction(term: Term, new: NewCenter) -> int:
     return term.expected_sign or (1 if new.average.value >= 1 else -1)
 
 
-def finding(term: Term, new: NewCenter) -> Finding:
-    """ "Holds" means that the whole 95% range at a new center lies on the expected side of 1."""
-
-    def side(interval: tuple[float, float]) -> int:
-        return direction(term, new) * ((interval[0] > 1) - (interval[1] < 1))
-
-    if side(new.hr_interval) > 0:
+def _finding(term: Term, new: NewCenter) -> Finding:
+    """An index holds if the whole 95% range at a new center lies on the expected side of 1."""
+    if direction(term, new) * side(new.hr_interval) > 0:
         return "holds"
-    return ("unclear", "on average", "reversed")[side(new.average.interval)]
+    return ("unclear", "on average", "reversed")[direction(term, new) * side(new.average.interval)]
 
 
 def _misplaced(result: Validation) -> list[tuple[int, int]]:
@@ -47,7 +46,7 @@ def _misplaced(result: Validation) -> list[tuple[int, int]]:
 
 
 def _headline(result: Validation) -> tuple[str, Tone]:
-    findings = [finding(term, new) for term, new in zip(result.terms, result.new_center, strict=True)]
+    findings = [_finding(term, new) for term, new in zip(result.terms, result.new_center, strict=True)]
     texts = _TREATMENT if result.wording.treatment else _INDEX
     if "reversed" not in findings and set(findings) != {"unclear"} and _misplaced(result):
         return "The groups differ, but not in the order of the index.", "caution"
@@ -86,21 +85,19 @@ def answer(result: Validation) -> Answer:
     for term, new in zip(result.terms, result.new_center, strict=True):
         chances = _chances(term, new, result.options.threshold)
         claims = " and ".join(f"{_a_chance(p)} that it is {claim}" for claim, p in chances)
-        details.append(
-            f"The {name} for “{term.name}” is {ratio(new.average.value)} at an average center. At a new center "
-            f"expect {ratio_range(new.hr_interval)}, with {claims}."
-        )
+        average, expected = ratio(new.average.value), ratio_range(new.hr_interval)
         if several:
-            stats.append(Stat(term.name, ratio_range(new.hr_interval), "95% range at a new center"))
+            details.append(f"“{term.name}”: {name} {average} on average. At a new center there is {claims}.")
+            stats.append(Stat(term.name, expected, "95% range at a new center"))
             continue
+        details += [
+            f"The {name} for “{term.name}” is {average} at an average center.",
+            f"At a new center expect {expected}, with {claims}.",
+        ]
         stats += [
-            Stat("At a new center", ratio_range(new.hr_interval), f"95% range of the {name}"),
+            Stat("At a new center", expected, f"95% range of the {name}"),
             *(Stat(f"Chance that it is {claim}", percent(p), "at a new center") for claim, p in chances),
-            Stat(
-                "At an average center",
-                ratio(new.average.value),
-                f"95% interval {ratio_range(new.average.interval)}",
-            ),
+            Stat("At an average center", average, f"95% interval {ratio_range(new.average.interval)}"),
         ]
     left_out = result.flow.rows - result.patients
     counts = f"{counted(result.patients, 'patient')}, {counted(result.events, 'event')}"
@@ -120,6 +117,15 @@ def answer(result: Validation) -> Answer:
     return Answer(headline, tuple(details), tuple(stats), tone)
 
 
+def _drifting(details: Details, terms: int) -> list[str]:
+    """In a large trial a trivial drift is significant, so it must also change the ratio by a quarter."""
+    return [
+        f"“{term.name}” ({p_text(term.test.p)})"
+        for term in details.hazards.terms[:terms]
+        if term.test.p < 0.01 / terms and np.ptp(term.smooth) > 0.22
+    ]
+
+
 def warnings(result: Validation) -> tuple[Note, ...]:
     """What a reader must know before trusting the answer."""
     texts = []
@@ -130,8 +136,7 @@ def warnings(result: Validation) -> tuple[Note, ...]:
                 f"Only {few} of the {result.centers:,} centers have events on both sides of the comparison"
             )
         texts.append(
-            f"{which}. That says "
-            "little about how centers differ, so the range is wide and leans on the prior."
+            f"{which}. That says little about how centers differ, so the range is wide and leans on the prior."
         )
     if result.fit.variances.max() > 0.99 * LARGEST_VARIANCE:
         texts.append(
@@ -152,13 +157,11 @@ def warnings(result: Validation) -> tuple[Note, ...]:
             "differ. Look for skew or a mistyped value, and take the logarithm or compare groups one by one."
         )
     # A misfitted line also fails the test of proportional hazards, whose advice would then mislead.
-    for term in result.details.hazards.terms[: len(result.terms)] if result.details and not bent else ():
-        # In a large trial a trivial drift is significant, so it must also change the ratio by a quarter.
-        if term.test.p < 0.01 / len(result.terms) and term.smooth.max() - term.smooth.min() > 0.22:
-            texts.append(
-                f"The hazard ratio for “{term.name}” clearly changes over time (test of proportional hazards, "
-                f"{p_text(term.test.p)}). The ratios here are averages over "
-                "follow-up, and centers that follow patients for longer can differ for that reason alone. Read the "
-                "curves, or censor at the time that matters to you."
-            )
+    if result.details and not bent and (drifting := _drifting(result.details, len(result.terms))):
+        ratios = "ratio for {} clearly changes" if len(drifting) == 1 else "ratios for {} clearly change"
+        texts.append(
+            f"The hazard {ratios.format(series(drifting))} over time. The ratios here are averages over "
+            "follow-up, and centers that follow patients for longer can differ for that reason alone. Read the "
+            "curves, or censor at the time that matters to you. The tests are under Proportional hazards."
+        )
     return (*cautions(result.wording), *(Note(text, "caution") for text in texts))

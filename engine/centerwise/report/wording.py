@@ -4,6 +4,7 @@ from centerwise.analysis.correction import Correction
 from centerwise.analysis.groups import Wording
 from centerwise.formatting import counted, p_value, plain, ratio
 from centerwise.report.blocks import Note
+from centerwise.values import Interval
 
 
 def hazard_ratio(wording: Wording) -> str:
@@ -21,10 +22,9 @@ def center_text(label: str) -> str:
     return f"center {label}" if label.isdigit() else label
 
 
-def time_text(value: float, unit: str | None) -> str:
-    """For example "5 years", "1 year" or "time 5"."""
-    number = plain(float(f"{value:.5g}"))
-    return f"time {number}" if unit is None else f"{number} {unit[:-1] if value == 1 else unit}"
+def side(interval: Interval) -> int:
+    """Where a ratio's interval lies: 1 above 1, -1 below it, and 0 across it."""
+    return int(interval[0] > 1) - int(interval[1] < 1)
 
 
 def median_text(time: float | None) -> str:
