@@ -1,4 +1,4 @@
-"""The Develop a model page."""
+"""The Develop a model and External validation pages."""
 
 from playwright.sync_api import expect
 
@@ -26,7 +26,9 @@ def test_from_predictors_to_a_second_file(dashboard, tmp_path):
     dashboard.settle()
     dashboard.select("age", "Spline, my knots")
     expect(page.locator("#development .problem")).to_contain_text("at least three knots for “age”")
-    page.get_by_label("Knots of age").fill("40, 55, 70")
+    page.get_by_label("Knots of age").fill("40,5 55,5 70")
+    expect(page.locator("#development .problem")).to_contain_text("with decimal commas, as in 40; 55,5; 70")
+    page.get_by_label("Knots of age").fill("40; 55,0; 70")
     expect(page.locator("#development-plan")).to_contain_text("enough for 13 candidate parameters")
 
     options = {"splines": ["age", "nodes", "pgr"], "knots": {"age": [40, 55, 70]}, "unit": "days"}
@@ -40,6 +42,7 @@ def test_from_predictors_to_a_second_file(dashboard, tmp_path):
         columns={"size": "mm"}
     )
     renamed.to_csv(tmp_path / "other.csv", index=False)
+    page.get_by_role("link", name="Test it on other patients").click()
     dashboard.choose_file(tmp_path / "other.csv")
     expect(page.locator("#development-external")).to_contain_text("Which column holds “size”?")
     dashboard.select("Column for size", "mm")
@@ -52,6 +55,8 @@ def test_from_predictors_to_a_second_file(dashboard, tmp_path):
 
     page.reload()
     expect(external).to_have_text(decimal(tested.c_index.value, 3))
+    dashboard.go("Develop a model")
     dashboard.select("Selection", "Backward")
     expect(page.locator("#development")).to_have_attribute("data-phase", "outdated")
-    expect(page.locator("#development-external")).to_contain_text("Develop the model first")
+    dashboard.go("External validation")
+    expect(page.locator(".empty")).to_contain_text("Develop the model again")

@@ -16,7 +16,7 @@ from centerwise.development.equation import spreadsheet, written
 from centerwise.development.nomogram import nomogram
 from centerwise.errors import InputError
 from centerwise.report.blocks import Answer, Chart, Note
-from centerwise.report.calculator import patient_sections
+from centerwise.report.calculator import patient_sections, provenance
 from centerwise.report.calculator_model import model_sections
 from tests.development.frozen import DEATH, KINDS, example_model, frozen, simulated, trial_model, true_risk
 
@@ -216,3 +216,13 @@ def test_the_score_becomes_the_index_until_another_is_chosen():
 )
 def test_times_in_words(time, unit, words):
     assert time_words(time, unit) == words
+
+
+@pytest.mark.parametrize(
+    ("outcome", "noun"),
+    [("recur", "recurrence"), ("status = Dead", "death"), ("event", "the event"), ("death = 0", "the event")],
+)
+def test_the_event_gets_a_noun_only_where_its_coding_plainly_gives_one(outcome, noun):
+    model = example_model("strata").model_copy(update={"outcome": outcome})
+    assert f"risk of {noun} by" in patient_sections(model, outlook(model, Case()))[0].blocks[0].headline
+    assert f"“{outcome}”" in provenance(model)

@@ -11,6 +11,7 @@ import centerwise as cw
 from centerwise.report.blocks import Chart, Table
 from centerwise.report.development import development_sections
 from centerwise.report.development_external import external_sections
+from centerwise.report.development_methods import development_methods
 from centerwise.report.development_plan import plan_sections
 from centerwise_app.cli import main
 
@@ -221,3 +222,33 @@ def test_the_command_gives_the_numbers_of_the_api(tmp_path, capsys):
     code, output = run(capsys, *arguments, "--knots", "age=2")
     assert code == 2
     assert "knots" in output.err
+
+
+def test_a_second_file_in_days_is_not_quietly_read_in_the_models_years():
+    pbc, outcome = cw.example("pbc"), {"time": "time", "event": "status", "event_values": 2}
+    model = cw.develop(pbc.assign(time=pbc.time / 365.25), predictors=["age"], bootstrap=0, **outcome).model
+    assert "Check the unit of time" in cw.validate_model(model, pbc, **outcome).cautions[0]
+
+
+def test_the_order_of_the_rows_changes_nothing_where_no_times_are_tied():
+    table = cw.example("pbc").assign(time=lambda d: d.time + d.id / 1000)
+    options = {
+        "time": "time",
+        "event": "status",
+        "event_values": 2,
+        "predictors": ["age", "chol"],
+        "impute": 2,
+    }
+    first, second = (cw.develop(each, bootstrap=5, **options) for each in (table, table[::-1]))
+    assert first.validation == second.validation
+    assert [each.row for each in first.checks.influential] == [
+        419 - each.row for each in second.checks.influential
+    ]
+
+
+def test_the_methods_say_when_ties_cost_a_spline_its_knots():
+    result = cw.develop(
+        cw.example("rotterdam"), time="rtime", event="recur", splines=["age", "nodes"], bootstrap=0
+    )
+    sentences = [each for each in development_methods(result)["Model development"] if "Tied" in each]
+    assert sentences == ["Tied values left “nodes” with 3 knots."]

@@ -21,8 +21,10 @@ from centerwise.errors import InputError
 from centerwise.formatting import plain
 from centerwise.report.blocks import Section
 from centerwise.report.calculator import patient_sections, provenance
+from centerwise.report.script import risk_script
 from centerwise_app import ui
-from centerwise_app.pages.develop.jobs import develop, patients_of
+from centerwise_app.components.show_code import exportable
+from centerwise_app.pages.develop.jobs import model_file, model_in, no_model
 from centerwise_app.store.folders import DESK
 
 MODEL_FILE = "model"
@@ -32,18 +34,10 @@ WIDEST_CHOICE = 26  # characters, counting three for the room around each level
 
 def _source(study: ui.Study) -> Path | None:
     """The file that holds the model. Its name changes whenever the model does."""
-    if study.id == DESK:
-        return study.attachment(MODEL_FILE)
-    return study.results(develop.name).find(develop.key(study, patients_of(study)))
+    return study.attachment(MODEL_FILE) if study.id == DESK else model_file(study)
 
 
-@lru_cache(maxsize=8)
-def _read(source: Path, standing_alone: bool) -> Model:
-    if standing_alone:
-        return load_model(source)
-    if (development := develop.load(source)) is None:
-        raise InputError("The model is no longer there. Develop it again.")
-    return development.model
+_load = lru_cache(maxsize=8)(load_model)
 
 
 def _model(study: ui.Study, shown: str | None) -> Model:
@@ -51,7 +45,7 @@ def _model(study: ui.Study, shown: str | None) -> Model:
     source = _source(study)
     if source is None or source.name != shown:
         raise InputError("The model has changed since this page was opened. Reload the page.")
-    return _read(source, study.id == DESK)
+    return _load(source) if study.id == DESK else model_in(source)
 
 
 def _field(position: int, predictor: Predictor) -> Component:
@@ -97,36 +91,44 @@ def _question(model: Model) -> list[Component]:
     return fields
 
 
-def _show(
-    study: ui.Study,
-    typed: Sequence[str | None],
-    answers: Sequence[str],
-    questions: Sequence[Mapping[str, str]],
-    shown: str,
-) -> Iterable[Section]:
-    model = _model(study, shown)
+def _case(
+    model: Model, typed: Sequence[str | None], answers: Sequence[str], questions: Sequence[Mapping[str, str]]
+) -> Case:
     asked = {question["name"]: answer for question, answer in zip(questions, answers, strict=True)}
     center = asked.get("center", NEW_CENTER)
-    case = Case(
+    return Case(
         {each.name: text for each, text in zip(model.inputs, typed, strict=True) if text and text.strip()},
         float(asked["time"]),
         model.centers.labels[int(center)] if model.centers and center != NEW_CENTER else None,
         asked.get("control"),
     )
-    return patient_sections(model, outlook(model, case))
 
 
-_SHOWN = State("calculator-model", "data")
-PANEL = ui.LivePanel(
-    "calculator-results",
-    _show,
-    [
-        Input({"type": "calculator-value", "position": ALL}, "value"),
-        Input({"type": "calculator-question", "name": ALL}, "value"),
-        State({"type": "calculator-question", "name": ALL}, "id"),
-        _SHOWN,
-    ],
-)
+def _show(study: ui.Study, shown: str, *patient: Any) -> Iterable[Section]:
+    model = _model(study, shown)
+    return patient_sections(model, outlook(model, _case(model, *patient)))
+
+
+def patient_code(study: ui.Study, shown: list[str], *patient: Any) -> str:
+    """The code that gives the risk on the page, from the values of `CODE_STATES`."""
+    if not shown:
+        raise InputError("There is no model yet, so there is no code to show.")
+    model, file = _model(study, shown[0]), study.record.attachments.get(MODEL_FILE)
+    answer = outlook(model, _case(model, *patient))
+    source = file.filename if file else exportable(study, "development")
+    return risk_script(source, answer.values, answer.time, answer.center)
+
+
+def _patient(kind: type[Input] | type[State]) -> list[Input | State]:
+    question = {"type": "calculator-question", "name": ALL}
+    values = kind({"type": "calculator-value", "position": ALL}, "value")
+    return [values, kind(question, "value"), State(question, "id")]
+
+
+_STORE = {"type": "calculator-model", "only": 0}  # by a pattern, “Show code” works where there is no model
+_SHOWN = State(_STORE, "data")
+CODE_STATES = (State(_STORE | {"only": ALL}, "data"), *_patient(State))
+PANEL = ui.LivePanel("calculator-results", _show, [_SHOWN, *_patient(Input)])
 
 
 def _calculator(model: Model, source: Path, *actions: Component) -> list[Component]:
@@ -146,7 +148,7 @@ def _calculator(model: Model, source: Path, *actions: Component) -> list[Compone
         html.P("Nothing typed here is stored or logged.", className="footnote"),
     )
     return [
-        dcc.Store(id="calculator-model", data=source.name),
+        dcc.Store(id=_STORE, data=source.name),
         html.Div([html.P(provenance(model)), *actions], className="card model-bar"),
         html.Div(ui.with_sidebar(patient, PANEL.layout()), className="calculator"),
     ]
@@ -168,15 +170,8 @@ def _index_action(study: ui.Study, model: Model) -> list[Component]:
 
 def _in_study(study: ui.Study) -> Any:
     if (source := _source(study)) is None:
-        return ui.empty_state(
-            "Develop a model first",
-            "The calculator gives a patient’s risk from the model on the Develop page. If "
-            "you have changed the "
-            "data or the model’s settings, fit it again there.",
-            ui.link_button("Go to Develop a model", ui.page_address(study, "develop")),
-            symbol="calculator",
-        )
-    model = _read(source, False)
+        return no_model(study, "It then gives one patient’s risk here.", "calculator")
+    model = model_in(source)
     download = ui.download_button(study, "model", "Download the model", shown=source.name)
     return _calculator(model, source, *_index_action(study, model), download)
 
@@ -185,7 +180,7 @@ def _alone(desk: ui.Study) -> Any:
     problems = []
     if source := _source(desk):
         try:
-            model = _read(source, True)
+            model = _load(source)
         except InputError as error:
             desk.detach(MODEL_FILE)  # it may be a file of patients, dropped here by mistake
             problems.append(ui.problem(str(error)))
@@ -230,5 +225,11 @@ IN_STUDY = ui.Page(
     "calculator", "Calculator", "One patient’s risk, from the model you developed.", 60, _in_study
 )
 ALONE = ui.Page(
-    "model", "Saved model", "One patient’s risk, from a model file alone.", 90, _alone, needs="nothing"
+    "model",
+    "Saved model",
+    "One patient’s risk, from a model file alone.",
+    90,
+    _alone,
+    needs="nothing",
+    in_demo=False,
 )

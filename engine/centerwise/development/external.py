@@ -21,6 +21,8 @@ from centerwise.values import Result
 
 FAR = 0.1
 """A share of patients outside the model's range that is worth a caution."""
+LONGER = 3
+"""Median follow-up this many times the model's longest suggests days read as months, or the like."""
 
 
 class External(Result):
@@ -50,7 +52,8 @@ def validate_on(model: Model, cohort: Cohort, sources: Sequence[SourceSpec]) -> 
             if (outside := ~frame[predictor.name].between(low, high)).mean() > FAR:
                 cautions.append(
                     f"“{predictor.name}” is outside the model's range, {plain(low)} to {plain(high)}, for "
-                    f"{counted(int(outside.sum()), 'patient')}. Check its unit and coding."
+                    f"{counted(int(outside.sum()), 'patient')}, whose risks are extrapolated. "
+                    "Check its unit and coding."
                 )
 
     if model.simulated:
@@ -69,6 +72,8 @@ def validate_on(model: Model, cohort: Cohort, sources: Sequence[SourceSpec]) -> 
         factor = 1.0
         notes.append("The times in both files are taken to be in the same unit.")
     time, entry = cohort.time * factor, None if cohort.entry is None else cohort.entry * factor
+    if np.median(time) > LONGER * model.times[-1]:
+        cautions.append("Follow-up is many times longer than in the model's study. Check the unit of time.")
     strata = model.stratum(frame)
     # Past the time that a tenth of the patients reach, the observed risks are mostly noise.
     end = min(float(np.quantile(time, 0.9)), *(model.follow_up(stratum) for stratum in np.unique(strata)))

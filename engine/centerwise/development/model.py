@@ -30,8 +30,8 @@ class Model(Result):
 
     Attributes
     ----------
-    outcome, event_name
-        The study's event column, with its values unless they are just 1; and any word for the event.
+    outcome
+        The study's event column, followed by " = " and its values unless they are just 1.
     strata
         The column whose level picks the baseline, if there is one.
     times, landmarks
@@ -67,7 +67,6 @@ class Model(Result):
     score_edges: Floats
     score_counts: Integers
     simulated: bool = False
-    event_name: str = ""
 
     @property
     def inputs(self) -> tuple[Predictor, ...]:

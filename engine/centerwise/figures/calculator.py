@@ -16,8 +16,10 @@ from centerwise.figures.theme import (
     Trace,
     axis,
     band,
+    dots,
     figure,
     line,
+    margin,
     packed,
     rule,
     text,
@@ -34,16 +36,7 @@ def arm_name(model: Model, course: Course) -> str:
 
 def _dot(x: float, y: float, color: str) -> Trace:
     marker = {"color": color, "size": 11, "line": {"color": "#ffffff", "width": 2}}
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": [x],
-        "y": [y],
-        "marker": marker,
-        "showlegend": False,
-        "hoverinfo": "skip",
-        "cliponaxis": False,
-    }
+    return dots([x], [y], "", marker, hoverinfo="skip", cliponaxis=False)
 
 
 def survival_curves(model: Model, outlook: Outlook) -> Figure:
@@ -67,6 +60,7 @@ def survival_curves(model: Model, outlook: Outlook) -> Figure:
         traces,
         xaxis=axis(unit.capitalize() if unit else "Time", range=[0, x[-1]], hoverformat=".3~r"),
         yaxis=axis("Chance of not having had the event", range=[0, 1.02], tickformat=".0%"),
+        margin=margin(76, top=56 if benefit else 12),
         shapes=[rule(x=outlook.time / scale)],
         showlegend=benefit is not None,
         hovermode="x",
@@ -119,7 +113,7 @@ def icon_array(model: Model, outlook: Outlook) -> Figure:
         traces,
         xaxis=hidden | {"range": [-0.6, across - 0.4]},
         yaxis=hidden | {"range": [total / across - 0.4, -0.6], "scaleanchor": "x"},
-        margin={"l": 8, "r": 8, "t": 8, "b": 76},
+        margin=margin(8, 8, 8, 76),
         legend={
             "x": 0.5,
             "xanchor": "center",
@@ -137,13 +131,13 @@ def _score_axis(model: Model, outlook: Outlook | None) -> dict[str, Any]:
     low, high = model.score_edges[[0, -1]]
     if outlook:
         low, high = min(low, outlook.score), max(high, outlook.score)
-    margin = 0.03 * (high - low)
-    return axis("Risk score", range=[float(low - margin), float(high + margin)])
+    room = 0.03 * (high - low)
+    return axis("Risk score", range=[float(low - room), float(high + room)])
 
 
 def _marked(outlook: Outlook | None) -> dict[str, Any]:
     if outlook is None:
-        return {}
+        return {"margin": margin(76, top=12)}
     label = {
         "text": "This patient",
         "x": outlook.score,
@@ -153,7 +147,11 @@ def _marked(outlook: Outlook | None) -> dict[str, Any]:
         "yanchor": "bottom",
         "showarrow": False,
     }
-    return {"shapes": [rule(x=outlook.score, color=INK)], "annotations": [label]}
+    return {
+        "shapes": [rule(x=outlook.score, color=INK)],
+        "annotations": [label],
+        "margin": margin(76, top=24),
+    }
 
 
 def score_histogram(model: Model, outlook: Outlook | None) -> Figure:

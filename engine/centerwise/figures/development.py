@@ -8,7 +8,7 @@ import numpy as np
 from centerwise.development.checks import Residuals
 from centerwise.development.effects import EffectCurve, TermSummary
 from centerwise.development.optimism import RiskGroup, Stability
-from centerwise.figures.labels import short_labels
+from centerwise.figures.labels import named_ticks, room_for, short_labels
 from centerwise.figures.theme import (
     MUTED,
     PRIMARY,
@@ -16,9 +16,11 @@ from centerwise.figures.theme import (
     Trace,
     axis,
     band,
+    dots,
     figure,
     group_color,
     line,
+    margin,
     ratio_axis,
     rule,
     text,
@@ -29,17 +31,14 @@ ROW = 26
 LONGEST_LABEL = 44
 
 
-def _bars(below: np.ndarray, above: np.ndarray, color: str) -> dict[str, object]:
+def _bars(below: np.ndarray, above: np.ndarray) -> dict[str, object]:
     sides = {"array": above.tolist(), "arrayminus": below.tolist()}
-    return {"type": "data", "symmetric": False, "color": color, "thickness": 1.6, "width": 0} | sides
+    return {"type": "data", "symmetric": False, "color": PRIMARY, "thickness": 1.6, "width": 0} | sides
 
 
 def _rows(labels: Sequence[str], **options: Any) -> dict[str, object]:
     """An axis with one labeled row for each label, the first on top."""
-    ticks: dict[str, Any] = {
-        "tickvals": list(range(len(labels))),
-        "ticktext": [text(label) for label in short_labels(labels, LONGEST_LABEL)],
-    }
+    ticks: dict[str, Any] = named_ticks(range(len(labels)), labels)
     return axis(
         range=[len(labels) - 0.4, -0.6],
         showline=False,
@@ -53,25 +52,24 @@ def _rows(labels: Sequence[str], **options: Any) -> dict[str, object]:
 def forest_figure(terms: Sequence[TermSummary]) -> Figure:
     """Each term's usual hazard ratios."""
     rows = [(term.label, each) for term in terms for each in term.comparisons]
-    labels = [f"{label}: {each.between}" for label, each in rows]
+    labels = short_labels([f"{label}: {each.between}" for label, each in rows], LONGEST_LABEL)
     value, low, high = np.array(
         [(each.hazard_ratio.value, *each.hazard_ratio.interval) for _, each in rows]
     ).T
     written = [ratio_estimate(each.hazard_ratio) for _, each in rows]
-    points = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": value.tolist(),
-        "y": list(range(len(rows))),
-        "error_x": _bars(value - low, high - value, PRIMARY),
-        "marker": {"color": PRIMARY, "size": 9, "symbol": "square"},
-        "text": [f"{text(label)}<br>{ratio}" for label, ratio in zip(labels, written, strict=True)],
-        "hovertemplate": "%{text}<extra></extra>",
-    }
+    points = dots(
+        value,
+        range(len(rows)),
+        "",
+        {"color": PRIMARY, "size": 9, "symbol": "square"},
+        error_x=_bars(value - low, high - value),
+        text=[f"{text(label)}<br>{ratio}" for label, ratio in zip(labels, written, strict=True)],
+        hovertemplate="%{text}<extra></extra>",
+    )
     return figure(
         [points, {"type": "scatter", "x": [None], "y": [None], "yaxis": "y2"}],
-        height=90 + ROW * max(len(rows), 3),
-        margin={"l": 56, "r": 16, "t": 8, "b": 48},
+        height=100 + ROW * max(len(rows), 3),
+        margin=margin(room_for(labels), room_for(written), 8),
         showlegend=False,
         xaxis=ratio_axis("Hazard ratio", low.min(), high.max()),
         yaxis=_rows(labels),
@@ -96,6 +94,7 @@ def effect_figure(curve: EffectCurve, unit: str | None) -> Figure:
     return figure(
         traces,
         height=300,
+        margin=margin(top=44 if any(curve.labels) else 12),
         showlegend=any(curve.labels),
         xaxis=axis(along),
         yaxis=ratio_axis(
@@ -107,18 +106,18 @@ def effect_figure(curve: EffectCurve, unit: str | None) -> Figure:
 
 def residual_figure(residuals: Residuals) -> Figure:
     """Mean martingale residuals along a predictor."""
-    points = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": residuals.x.tolist(),
-        "y": residuals.mean.tolist(),
-        "error_y": _bars(residuals.margin, residuals.margin, PRIMARY),
-        "marker": {"color": PRIMARY, "size": 8},
-        "hovertemplate": "%{x:.4~g}: %{y:.3f}<extra></extra>",
-    }
+    points = dots(
+        residuals.x,
+        residuals.mean,
+        "",
+        {"color": PRIMARY, "size": 8},
+        error_y=_bars(residuals.margin, residuals.margin),
+        hovertemplate="%{x:.4~g}: %{y:.3f}<extra></extra>",
+    )
     return figure(
         [points],
         height=280,
+        margin=margin(76, top=12),
         xaxis=axis(residuals.label),
         yaxis=axis("Mean martingale residual"),
         shapes=[rule(y=0)],
@@ -129,30 +128,36 @@ def corrected_calibration_figure(groups: Sequence[RiskGroup], when: str) -> Figu
     """Observed against predicted risk, before and after the correction for optimism."""
     predicted = [group.predicted for group in groups]
     value, low, high = np.array([(group.corrected.value, *group.corrected.interval) for group in groups]).T
-    top = min(1.08 * max(*predicted, high.max(), 1e-3), 1.02)
-    shared = {"type": "scatter", "x": predicted, "hovertemplate": "predicted %{x:.1%}, observed %{y:.1%}"}
-    apparent = {
-        "mode": "markers",
-        "y": [group.observed for group in groups],
-        "name": "Apparent",
-        "marker": {"color": MUTED, "size": 9, "symbol": "circle-open"},
+    observed, hover = [group.observed for group in groups], "predicted %{x:.1%}, observed %{y:.1%}"
+    least, most = min(*predicted, low.min()), max(*predicted, high.max(), 1e-3)
+    room = 0.08 * (most - least)
+    scale = {
+        "range": [max(least - room, 0), min(most + room, 1.02)],
+        "tickformat": ".0%" if most - least > 0.08 else ".1%",
     }
-    corrected = {
-        "mode": "lines+markers",
-        "y": value.tolist(),
-        "name": "Corrected for optimism",
-        "error_y": _bars(value - low, high - value, PRIMARY),
-        "line": {"color": PRIMARY, "width": 1.6},
-        "marker": {"size": 8},
-    }
-    scale = {"range": [0, top], "tickformat": ".0%" if top > 0.08 else ".1%"}
     return figure(
         [
             line([0, 1], [0, 1], "Ideal", MUTED, width=1.2, dash="dot", hoverinfo="skip"),
-            shared | apparent,
-            shared | corrected,
+            dots(
+                predicted,
+                observed,
+                "Apparent",
+                {"color": MUTED, "size": 9, "symbol": "circle-open"},
+                hovertemplate=hover,
+            ),
+            line(
+                predicted,
+                value,
+                "Corrected",
+                width=1.6,
+                mode="lines+markers",
+                marker={"size": 8},
+                error_y=_bars(value - low, high - value),
+                hovertemplate=hover,
+            ),
         ],
         height=400,
+        margin=margin(72),
         xaxis=axis(f"Predicted risk by {when}", **scale),
         yaxis=axis("Observed risk", **scale),
     )
@@ -161,7 +166,7 @@ def corrected_calibration_figure(groups: Sequence[RiskGroup], when: str) -> Figu
 def stability_figure(stability: Sequence[Stability], selected: Sequence[str]) -> Figure:
     """How often the resamples kept each term."""
     ranked = sorted(stability, key=lambda term: -term.kept)
-    traces = []
+    labels, traces = short_labels([term.label for term in ranked], LONGEST_LABEL), []
     for name, color, chosen in (("In the model", PRIMARY, True), ("Dropped", "#aab4be", False)):
         rows = [row for row, term in enumerate(ranked) if (term.label in selected) == chosen]
         shares = [ranked[row].kept for row in rows]
@@ -170,7 +175,8 @@ def stability_figure(stability: Sequence[Stability], selected: Sequence[str]) ->
     return figure(
         traces,
         height=max(100 + 20 * len(ranked), 400),
+        margin=margin(room_for(labels), 28),
         barmode="overlay",
         xaxis=axis("Resamples that kept the term", range=[0, 1.02], tickformat=".0%"),
-        yaxis=_rows([term.label for term in ranked], showgrid=False),
+        yaxis=_rows(labels, showgrid=False),
     )

@@ -1,20 +1,26 @@
 """Figures of missing values."""
 
+from typing import Any
+
 from centerwise.development.missingness import Missingness
-from centerwise.figures.theme import ACCENT, Figure, axis, figure, text
+from centerwise.figures.labels import named_ticks, room_for, short_labels
+from centerwise.figures.theme import ACCENT, Figure, Trace, axis, figure, margin
 from centerwise.formatting import counted, percent
 
 _RECORDED = "#dbe7f0"
 
 
-def _height(result: Missingness) -> int:
-    return max(240, 110 + 26 * len(result.gaps))
-
-
-def _columns_axis(result: Missingness) -> dict[str, object]:
-    count = len(result.gaps)
-    labels = [text(gap.name) for gap in result.gaps]
-    return axis(tickvals=list(range(count)), ticktext=labels, range=[count - 0.5, -0.5], showgrid=False)
+def _by_column(result: Missingness, trace: Trace, across: dict[str, Any]) -> Figure:
+    """A figure with a row for each incomplete column."""
+    labels = short_labels([gap.name for gap in result.gaps], 24)
+    ticks: dict[str, Any] = named_ticks(range(len(labels)), labels)
+    return figure(
+        [trace],
+        height=max(200, 80 + 26 * len(labels)),
+        margin=margin(room_for(labels), top=12),
+        xaxis=across,
+        yaxis=axis(range=[len(labels) - 0.5, -0.5], showgrid=False, **ticks),
+    )
 
 
 def missing_shares(result: Missingness) -> Figure:
@@ -35,7 +41,7 @@ def missing_shares(result: Missingness) -> Figure:
         "width": 0.6,
     }
     across = axis("Patients without a value", tickformat="~%", range=[0, 1.25 * max(shares)])
-    return figure([bars], height=_height(result), xaxis=across, yaxis=_columns_axis(result))
+    return _by_column(result, bars, across)
 
 
 def missing_patterns(result: Missingness) -> Figure:
@@ -60,4 +66,4 @@ def missing_patterns(result: Missingness) -> Figure:
         ticktext=[f"{pattern.patients:,}" for pattern in patterns],
         showgrid=False,
     )
-    return figure([tiles], height=_height(result), xaxis=across, yaxis=_columns_axis(result))
+    return _by_column(result, tiles, across)

@@ -9,7 +9,8 @@ from centerwise.data.timeline import round_step, tidy, time_words
 from centerwise.development.bedside import Outlook
 from centerwise.development.model import Model
 from centerwise.development.nomogram import Nomogram, Scale
-from centerwise.figures.theme import ACCENT, INK, Figure, axis, figure, text
+from centerwise.figures.labels import room_for
+from centerwise.figures.theme import ACCENT, INK, Figure, axis, figure, margin, text
 from centerwise.formatting import plain
 from centerwise.kernels.cox import Array
 
@@ -136,6 +137,6 @@ def nomogram_figure(model: Model, nomogram: Nomogram, question: Outlook, *, mark
             showline=False,
             fixedrange=True,
         ),
-        margin={"l": 56, "r": 16, "t": 8, "b": 8},
+        margin=margin(room_for(drawing.titles), top=8, bottom=8),
         showlegend=False,
     )

@@ -17,6 +17,12 @@ from centerwise.report.calculator_model import score_sections, simulated_notes
 from centerwise.values import Estimate
 
 LEAST_REDUCTION = 1e-4
+_NOUNS = {
+    **dict.fromkeys(("death", "dead", "died"), "death"),
+    **dict.fromkeys(("recurrence", "recurred", "recur"), "recurrence"),
+    **dict.fromkeys(("relapse", "relapsed"), "relapse"),
+    **dict.fromkeys(("progression", "progressed"), "progression"),
+}
 
 
 def _risk(share: float) -> str:
@@ -28,15 +34,18 @@ def _interval(estimate: Estimate) -> str:
     return f"{_risk(estimate.interval[0])} to {_risk(estimate.interval[1])}"
 
 
+def _event(model: Model) -> str:
+    """A noun for the event, where the value that marks it, or else its column, is a plain word for one."""
+    return _NOUNS.get(model.outcome.rpartition(" = ")[2].casefold(), "the event")
+
+
 def provenance(model: Model) -> str:
     """Where the model comes from and how far it was validated, in one line."""
     patients = counted(model.patients, "simulated patient" if model.simulated else "patient")
-    source = f"Developed on {patients} with {counted(model.events, 'event')}"
-    if model.centers:
-        source += f" at {counted(model.centers.count, 'center')}"
-    if model.c_index is None:
-        return f"{source}. Not validated."
-    return f"{source}. C index {decimal(model.c_index)}, corrected for optimism."
+    where = f" at {counted(model.centers.count, 'center')}" if model.centers else ""
+    source = f"Developed on {patients}{where}, with {counted(model.events, 'event')}"
+    checked = "Not validated" if model.c_index is None else f"Corrected C {decimal(model.c_index)}"
+    return f"{source} recorded as “{model.outcome}”. {checked}."
 
 
 def patient_sections(model: Model, result: Outlook) -> tuple[Section, ...]:
@@ -99,8 +108,6 @@ def _answer(model: Model, result: Outlook) -> Answer:
         if result.assumed
         else "This patient’s"
     )
-    coded = " = " in model.outcome or model.outcome.casefold() in ("status", "event")
-    event = f"the event ({model.outcome})" if coded else model.outcome
     details = []
     if result.assumed:
         typical = ", ".join(f"{each.name} {each.typical}" for each in result.assumed)
@@ -115,7 +122,7 @@ def _answer(model: Model, result: Outlook) -> Answer:
     if model.competing:
         details.append("The risk allows for competing events, after which this one can no longer happen.")
     return Answer(
-        f"{who} risk of {event} by {when} is {_risk(risk.value)}{arm}.",
+        f"{who} risk of {_event(model)} by {when} is {_risk(risk.value)}{arm}.",
         tuple(details),
         (
             Stat(f"Risk by {when}", _risk(risk.value), f"95% interval {_interval(risk)}"),

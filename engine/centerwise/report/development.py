@@ -10,13 +10,14 @@ from centerwise.formatting import counted, decimal, percent, plain, ratio
 from centerwise.report.blocks import Answer, Block, Chart, Note, Number, Section, Stat, Table, Tone
 from centerwise.report.development_cells import BLANK, figures, fixed, p_cell, ratio_cell
 from centerwise.report.development_checks import check_sections
-from centerwise.report.development_plan import flow_note, plan_cautions, size_answer, size_table
+from centerwise.report.development_plan import events_stat, flow_note, plan_cautions, size_answer, size_table
 from centerwise.report.development_selection import modifier_section, selection_section
 from centerwise.report.development_validation import validation_cautions, validation_sections
 from centerwise.report.missingness import missingness_sections
 from centerwise.values import Estimate
 
 MOST_CURVES = 12
+WEAK = 0.6
 
 
 def development_sections(result: Development) -> tuple[Section, ...]:
@@ -53,12 +54,12 @@ def _answer(result: Development) -> Answer:
         )
         return Answer("Selection kept no predictor.", (detail,), tone="bad")
     kept = len(result.selected)
-    terms = Stat("Terms", str(kept), f"of {kept + len(result.dropped)} candidates" if result.dropped else "")
-    events = Stat(
-        "Events per parameter",
-        decimal(result.plan.size.events_per_parameter, 1),
-        counted(result.events, "event"),
+    terms = Stat(
+        "Terms",
+        str(kept),
+        f"of {kept + len(result.dropped)} candidates" if result.dropped else "all the candidates",
     )
+    events = events_stat(result.plan.size)
     factor = result.model.shrinkage
     shrunken = [f"The saved model's coefficients are multiplied by {decimal(factor, 3)}."] * (factor != 1)
     if validation is None or validation.slope is None:
@@ -85,6 +86,10 @@ def _answer(result: Development) -> Answer:
         f"{decimal(c.apparent, 3)} to {decimal(c.corrected, 3)} once optimism is taken off. About "
         f"{percent(1 - kept_share)} of the spread in the score is over-fitting."
     ]
+    if c.corrected < WEAK:
+        details.append(
+            "The model tells patients apart only weakly: chance alone ranks half of all pairs correctly."
+        )
     if result.plan.competing:
         details.append("C and the slope are cause-specific: a competing event ends a patient's comparisons.")
     if result.known_centers:
@@ -105,7 +110,7 @@ def _answer(result: Development) -> Answer:
         terms,
     )
     headline = f"In {where}, expect the model to rank {percent(c.corrected)} of pairs correctly, {verdict}."
-    doubtful = c.corrected < 0.55 or sum(validation.failures.values()) > validation.resamples / 10
+    doubtful = c.corrected < WEAK or sum(validation.failures.values()) > validation.resamples / 10
     return Answer(headline, tuple(details), stats, "caution" if tone == "good" and doubtful else tone)
 
 

@@ -7,6 +7,7 @@ from centerwise.figures.hazards import schoenfeld_figure
 from centerwise.formatting import decimal
 from centerwise.report.blocks import Block, Chart, Note, Section, Table
 from centerwise.report.development_cells import fixed, p_cell
+from centerwise.report.prose import series
 from centerwise.report.wording import p_text
 
 MOST_CHARTS = 8
@@ -79,7 +80,7 @@ def _linearity(checks: Checks) -> list[Note]:
     if bent := [f"{label} ({p_text(p)})" for label, p in tested.items() if p * len(tested) < 0.05]:
         return [
             Note(
-                f"Form: the model misses a bend in {', '.join(bent)}. Try a spline, or let AIC choose.",
+                f"Form: the model misses a bend in {series(bent)}. Try a spline, or let AIC choose.",
                 "caution",
             )
         ]
@@ -92,8 +93,8 @@ def _proportionality(checks: Checks, timed: str | None) -> Note:
         f"{term.name} ({p_text(term.test.p)})" for term in terms if term.test.p * len(terms) < 0.05
     ]:
         return Note(
-            f"Proportional hazards: the effect of {', '.join(changing)} changes over time, so the model gives its "
-            "average. Consider a term in log time, or strata.",
+            f"Proportional hazards: the effect changes over time for {series(changing)}. The model gives its "
+            "average over follow-up. Consider a term in log time, or strata.",
             "caution",
         )
     return Note(

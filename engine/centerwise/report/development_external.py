@@ -23,21 +23,22 @@ def external_sections(result: External) -> tuple[Section, ...]:
         blocks.append(
             Chart("external-calibration", f"Calibration at {when} in the second file", reading, figure)
         )
-    blocks += [
-        tested_table("external-measures", "Performance", {"External": tested}, when, "Nothing was refitted."),
-        Table(
-            "external-columns",
-            "How the columns were read",
-            ("In the model", "In the second file"),
-            tuple(result.readings.items()),
-        ),
-    ]
+    blocks.append(
+        tested_table("external-measures", "Performance", {"External": tested}, when, "Nothing was refitted.")
+    )
+    changed = tuple((name, reading) for name, reading in result.readings.items() if reading != name)
+    if changed:
+        note = "The other predictors were read as they stand." * (len(changed) < len(result.readings))
+        columns = ("In the model", "In the second file")
+        blocks.append(Table("external-columns", "How the columns were read", columns, changed, note))
     return (Section("", tuple(blocks)),)
 
 
 def _external_answer(result: External, when: str) -> Answer:
     c, slope, calibration = result.tested.c_index, result.tested.slope, result.tested.calibration
-    stats = [Stat("C", decimal(c.value, 3), " to ".join(decimal(end, 3) for end in c.interval))]
+    stats = [
+        Stat("C", decimal(c.value, 3), "95% interval " + " to ".join(decimal(end, 3) for end in c.interval))
+    ]
     details, faults = [], 0
     if result.expected_c is not None:
         worse = c.interval[1] < result.expected_c
@@ -48,7 +49,11 @@ def _external_answer(result: External, when: str) -> Answer:
         faults += worse
     if slope:
         stats.append(
-            Stat("Calibration slope", decimal(slope.value), " to ".join(map(decimal, slope.interval)))
+            Stat(
+                "Calibration slope",
+                decimal(slope.value),
+                " to ".join(map(decimal, slope.interval)) + "; 1 is ideal",
+            )
         )
         if not slope.interval[0] <= 1 <= slope.interval[1]:
             details.append(
@@ -57,7 +62,11 @@ def _external_answer(result: External, when: str) -> Answer:
             faults += 1
     if calibration:
         observed = calibration.ratio
-        stats.append(Stat("Observed / expected", ratio(observed.value), ratio_range(observed.interval)))
+        stats.append(
+            Stat(
+                "Observed / expected", ratio(observed.value), f"{ratio_range(observed.interval)}; 1 is ideal"
+            )
+        )
         off = not observed.interval[0] <= 1 <= observed.interval[1]
         details.append(
             f"By {when}, {percent_estimate(calibration.observed)} had the event, and the model predicted "

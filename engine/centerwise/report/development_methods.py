@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from centerwise.data.timeline import time_words
 from centerwise.development.external import External
 from centerwise.development.results import Development
-from centerwise.development.specification import PredictorSpec, SelectionSpec
+from centerwise.development.specification import PredictorSpec
+from centerwise.development.terms import Numeric
 from centerwise.formatting import counted, decimal, percent, plain
 from centerwise.report.prose import named, series, ties_method
 
@@ -57,6 +58,14 @@ def _model(result: Development) -> Iterator[str]:
     for form, columns in forms.items():
         if form:
             yield f"{named(columns)} entered {form}."
+    asked = {each.column: each.knots for each in spec.predictors}
+    for term in result.model.terms.terms:
+        if (
+            isinstance(term, Numeric)
+            and isinstance(count := asked[term.column], int)
+            and 0 < len(term.knots) < count
+        ):
+            yield f"Tied values left “{term.column}” with {len(term.knots)} knots."
     if "" in forms:
         yield "Unless stated, a number entered as a straight line and text as categories."
     for group in spec.components:
@@ -80,8 +89,7 @@ def _model(result: Development) -> Iterator[str]:
         yield "Patients who lacked a candidate predictor were left out (a complete-case analysis)."
     else:
         yield "No value of a candidate predictor was missing."
-    approximate = bool(imputations or spec.frailty != "none" or spec.log_time)
-    yield _selection(spec.selection, approximate)
+    yield selection_method(result)
     if spec.selection.direction != "none" and (
         kept := [each.column for each in spec.predictors if each.keep]
     ):
@@ -90,11 +98,20 @@ def _model(result: Development) -> Iterator[str]:
         yield f"For prediction, the coefficients were shrunk by a factor of {decimal(result.model.shrinkage, 3)}."
 
 
-def _selection(selection: SelectionSpec, approximate: bool) -> str:
+def selection_method(result: Development) -> str:
+    """How the terms were chosen."""
+    spec = result.plan.spec
+    selection, approximate = (
+        spec.selection,
+        result.model.imputations or spec.frailty != "none" or spec.log_time,
+    )
     if selection.direction == "none":
         return "All candidates were kept, with no selection."
     if selection.direction == "stepdown":
-        return f"Terms were dropped while the rest explained {percent(selection.r_squared)} of the full model's score."
+        share = percent(selection.r_squared)
+        return (
+            f"Terms were dropped while the rest explained {share} of the full model's score, before a refit."
+        )
     rule = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "p": f"p < {plain(selection.alpha)}"}[
         selection.criterion
     ]

@@ -3,7 +3,7 @@
 from centerwise.data.cohort import Flow
 from centerwise.data.timeline import time_words
 from centerwise.development.results import Plan
-from centerwise.development.sample_size import ANTICIPATED
+from centerwise.development.sample_size import ANTICIPATED, SampleSize
 from centerwise.formatting import counted, decimal, percent
 from centerwise.report.blocks import Answer, Note, Section, Stat, Table
 
@@ -29,11 +29,17 @@ def size_answer(plan: Plan) -> Answer:
             "does not help: every candidate counts.",
         )
     stats = (
-        Stat("Events per parameter", decimal(size.events_per_parameter, 1), counted(size.events, "event")),
+        events_stat(size),
         Stat("Minimum sample size", f"{size.needed:,}", "Riley's criteria"),
         Stat("Expected shrinkage", decimal(size.expected_shrinkage), "0.90 or more is good"),
     )
     return Answer(headline, advice, stats, "good" if enough else "caution")
+
+
+def events_stat(size: SampleSize) -> Stat:
+    """Events per candidate parameter."""
+    each = size.events_per_parameter
+    return Stat("Events per parameter", decimal(each, 1 if each < 20 else 0), counted(size.events, "event"))
 
 
 def plan_cautions(plan: Plan) -> list[Note]:

@@ -1,12 +1,11 @@
 """How a model's terms and forms were chosen, and the screen for treatment modifiers."""
 
 from centerwise.development.results import Development
-from centerwise.development.specification import SelectionSpec
-from centerwise.formatting import percent, plain
+from centerwise.formatting import percent
 from centerwise.report.blocks import Block, Note, Number, Section, Table
 from centerwise.report.development_cells import fixed, p_cell, ratio_cell
-
-_CRITERIA = {"aic": "AIC", "aicc": "AICc", "bic": "BIC"}
+from centerwise.report.development_methods import selection_method
+from centerwise.report.prose import series
 
 
 def selection_section(result: Development) -> Section:
@@ -25,7 +24,7 @@ def selection_section(result: Development) -> Section:
             for number, step in enumerate(result.steps, 1)
         )
         columns = ("Step", "Move", "Term", "df", "R² left" if stepdown else "χ²")
-        method = _method(rule, result)
+        method = selection_method(result)
         blocks.append(
             Table("development-steps", "Steps", columns, rows, method)
             if rows
@@ -83,15 +82,6 @@ def selection_section(result: Development) -> Section:
     return Section("How the terms were chosen", tuple(blocks), technical=True)
 
 
-def _method(rule: SelectionSpec, result: Development) -> str:
-    if rule.direction == "stepdown":
-        return f"Step-down while the terms explain {percent(rule.r_squared)} of the full model's score, then a refit."
-    criterion = _CRITERIA.get(rule.criterion, f"p-value at {plain(rule.alpha)}")
-    foretold = rule.test == "wald" or result.frailty or result.model.log_time or result.model.imputations
-    tests = "Wald statistics from the full model" if foretold else "likelihood ratios"
-    return f"{rule.direction.capitalize()} selection of whole terms by {criterion}, on {tests}."
-
-
 def modifier_section(result: Development) -> Section:
     """The screen for predictors that change the treatment's effect."""
     title, screen = "Does the treatment's effect depend on the patient?", result.modifiers
@@ -101,12 +91,12 @@ def modifier_section(result: Development) -> Section:
     possible = [each.name for each in screen.modifiers if each.test.p < 0.05]
     if clear:
         verdict = Note(
-            f"The effect of {screen.treatment} varies with {', '.join(clear)}, even allowing for the number of tests.",
+            f"The effect of {screen.treatment} varies with {series(clear)}, even allowing for the number of tests.",
             "caution",
         )
     elif possible:
         verdict = Note(
-            f"It may vary with {', '.join(possible)}, but among this many tests that could be chance."
+            f"It may vary with {series(possible)}, but among this many tests that could be chance."
         )
     else:
         verdict = Note(f"No predictor shows a sign of modifying the effect of {screen.treatment}.")

@@ -116,10 +116,8 @@ def _optimism_table(optimism: Optimism) -> Table:
         tuple(
             (
                 name,
-                *map(
-                    fixed,
-                    (each.apparent, each.training, each.test, each.optimism, each.corrected, each.error),
-                ),
+                *map(fixed, (each.apparent, each.training, each.test, each.optimism, each.corrected)),
+                fixed(each.error, 4),
             )
             for name, each in measures.items()
             if each

@@ -2,8 +2,9 @@
 
 from centerwise.development.missingness import Missingness
 from centerwise.figures.missingness import missing_patterns, missing_shares
-from centerwise.formatting import counted, decimal, p_value, percent
+from centerwise.formatting import counted, decimal, percent
 from centerwise.report.blocks import Block, Chart, Note, Number, Section, Table
+from centerwise.report.wording import p_text
 
 
 def missingness_sections(result: Missingness) -> tuple[Section, ...]:
@@ -50,19 +51,14 @@ def _little(result: Missingness) -> str:
             "Little’s test of whether they are missing completely at random cannot be computed "
             "for these data."
         )
-    figures = (
-        f"χ² {decimal(test.statistic, 1)} on {test.df:,} df, p "
-        f"{'' if test.p < 0.001 else '= '}{p_value(test.p)}"
-    )
+    figures = f"χ² {decimal(test.statistic, 1)} on {test.df:,} df, {p_text(test.p)}"
     if test.p < 0.05:
         return (
-            f"By Little’s test ({figures}) the values are not missing completely at random: "
-            "the complete cases "
+            f"By Little’s test ({figures}) the values are not missing completely at random: the complete cases "
             "differ from the other patients, so imputation is the safer choice."
         )
     return (
-        f"Little’s test ({figures}) finds no sign that missingness depends on the recorded "
-        "values. No test can "
+        f"Little’s test ({figures}) finds no sign that missingness depends on the recorded values. No test can "
         "show that it does not depend on the missing ones."
     )
 

@@ -1,8 +1,8 @@
-"""The Develop a model page: specify, choose a strategy, develop, and validate on a second file."""
+"""The Develop a model page: specify the predictors, choose a strategy, develop and check."""
 
 from typing import Any
 
-from dash import Input, State, html
+from dash import Input, State, dcc, html
 from dash.development.base_component import Component
 
 from centerwise.data.keywords import checked
@@ -13,10 +13,15 @@ from centerwise.report.blocks import Section
 from centerwise.report.development import development_sections
 from centerwise.report.development_plan import plan_sections
 from centerwise_app import ui
-from centerwise_app.pages.develop import jobs, predictors, strategy
-from centerwise_app.pages.develop.second_file import SecondFile
+from centerwise_app.pages.develop import predictors, strategy
+from centerwise_app.pages.develop.jobs import develop, patients_of, plan
 
 INPUTS: list[Input | State] = [*predictors.INPUTS, *strategy.INPUTS]
+ONWARD = {
+    "calculator": "Work out a patient's risk",
+    "external": "Test it on other patients",
+    "report": "Write the report",
+}
 
 
 def ask(study: ui.Study, *values: Any) -> CohortSpec | None:
@@ -30,44 +35,37 @@ def ask(study: ui.Study, *values: Any) -> CohortSpec | None:
             "Choose the candidate predictors",
             "You will see at once whether there are enough patients for them.",
         )
-    return jobs.patients_of(study)
+    return patients_of(study)
 
 
-def present(result: Development, calculator: str) -> list[Section | Component]:
+def present(result: Development, addresses: dict[str, str]) -> list[Section | Component]:
     first, *rest = development_sections(result)
     onward = [
-        ui.link_button("Work out a patient's risk", calculator),
-        html.Span(
-            "The Calculator also has the equation, the nomogram and the model's file.", className="muted"
-        ),
+        ui.link_button(label, addresses[slug], primary=slug == "calculator") for slug, label in ONWARD.items()
     ]
     return [first, *[html.Div(onward, className="develop-onward")] * bool(result.selected), *rest]
 
 
-PLAN = ui.JobPanel(jobs.plan, plan_sections, ask=ask, inputs=INPUTS)
+PLAN = ui.JobPanel(plan, plan_sections, ask=ask, inputs=INPUTS)
 RESULTS = ui.JobPanel(
-    jobs.develop,
+    develop,
     present,
     ask=ask,
     inputs=INPUTS,
-    view=[State("develop-calculator", "data-address")],
+    view=[State("develop-onward", "data")],
     button="Develop the model",
     invitation="The model is fitted, checked, and then made again on each resample to measure its over-fitting.",
 )
-SECOND = SecondFile(RESULTS.finished)
 
 
 def layout(study: ui.Study) -> list[Component]:
-    address: dict[str, Any] = {"data-address": ui.page_address(study, "calculator")}
     return [
+        dcc.Store(id="develop-onward", data={slug: ui.page_address(study, slug) for slug in ONWARD}),
         predictors.layout(study),
         strategy.layout(study),
-        html.H2(
-            "3. Develop and check", id="develop-calculator", className="card-title develop-step", **address
-        ),
+        html.H2("3. Develop and check", className="card-title develop-step"),
         PLAN.layout(),
         RESULTS.layout(),
-        *SECOND.layout(study),
     ]
 
 

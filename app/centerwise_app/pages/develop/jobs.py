@@ -1,6 +1,10 @@
-"""The page's queued work, and how other pages find its results."""
+"""The queued work of developing and validating a model, and how other pages find its results."""
+
+from functools import lru_cache
+from pathlib import Path
 
 import pandas as pd
+from dash.development.base_component import Component
 
 from centerwise.analysis.development import plan_development, run_development, without_index
 from centerwise.analysis.external import external_validation
@@ -9,10 +13,12 @@ from centerwise.analysis.specification import Specification
 from centerwise.data.reading import read
 from centerwise.data.specification import CohortSpec
 from centerwise.development.external import External
+from centerwise.development.model import Model
 from centerwise.development.results import Development, Plan
 from centerwise.errors import InputError
 from centerwise.progress import Progress, Update
 from centerwise_app import ui
+from centerwise_app.jobs.job import code_version
 
 SECOND_FILE = "external"
 
@@ -36,9 +42,26 @@ def develop(study: ui.Study, request: CohortSpec | None, progress: Progress) -> 
     return run_development(study.table(), _specification(study, request), progress)
 
 
-def developed(study: ui.Study) -> Development | None:
-    """The study's model, if it has been developed with the current settings."""
-    return develop.cached(study, patients_of(study))
+def model_file(study: ui.Study) -> Path | None:
+    """The result that holds the model of the current settings. Its name changes whenever the model does."""
+    return study.results(develop.name).find(develop.key(study, patients_of(study)))
+
+
+@lru_cache(maxsize=8)
+def model_in(path: Path) -> Model:
+    """The model of a `model_file`."""
+    if (development := develop.load(path)) is None:
+        raise InputError("The model is no longer there. Develop it again.")
+    return development.model
+
+
+def no_model(study: ui.Study, promise: str, symbol: str) -> Component:
+    """What stands on a page that needs the model, and `promise`s something of it."""
+    link = ui.link_button("Go to Develop a model", ui.page_address(study, "develop"))
+    if study.results(develop.name).latest(code_version()):
+        text = "The data or the model's settings have changed since it was made."
+        return ui.empty_state("Develop the model again", text, link, symbol=symbol)
+    return ui.empty_state("Develop a model first", promise, link, symbol=symbol)
 
 
 def _within_another(study: ui.Study, request: CohortSpec | None, progress: Progress) -> Development:
@@ -63,8 +86,3 @@ def external(study: ui.Study, request: CohortSpec | None, progress: Progress) ->
         raise InputError("Say which columns of the second file hold the time and the event.")
     model = _within_another(study, request, progress).model
     return external_validation(model, _second_table(study), study.specification.external)
-
-
-def validated_externally(study: ui.Study) -> External | None:
-    """The model's performance on the second file, if that is up to date."""
-    return external.cached(study, patients_of(study))

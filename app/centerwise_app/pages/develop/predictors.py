@@ -14,7 +14,7 @@ from centerwise.development.specification import DevelopmentSpec, PredictorSpec
 from centerwise.errors import InputError
 from centerwise.formatting import plain
 from centerwise_app import ui
-from centerwise_app.pages.develop import typed
+from centerwise_app.pages.develop.typed import box_number, box_numbers
 
 SHAPES = {
     "linear": "Straight line",
@@ -94,6 +94,11 @@ def _shape(name: str, column: Offered, shape: str, knots: str) -> Component:
         className="develop-knots",
     )
     return html.Div([select, typing], id=_each("predictor", name), className="develop-shape")
+
+
+def _held(ids: list[Any], shapes: list[str], knots: list[str]) -> dict[str, tuple[str, str]]:
+    """Each predictor's shape and typed knots, as they stand on the page."""
+    return {each["column"]: (shape, typed) for each, shape, typed in zip(ids, shapes, knots, strict=True)}
 
 
 def _shapes(study: ui.Study, names: Sequence[str], held: dict[str, tuple[str, str]]) -> list[Component]:
@@ -191,10 +196,10 @@ def layout(study: ui.Study) -> Component:
 )
 def _follow_predictors(study: ui.Study, names: list[str], ids: list[Any], *values: Any) -> list[Any]:
     shapes, knots, treatment, log_time, keep, interactions = values
-    held = {each["column"]: pair for each, *pair in zip(ids, shapes, knots, strict=True)}
+    held = _held(ids, shapes, knots)
     pairs = _pairs(names, [json.loads(pair) for pair in interactions])
     return [
-        _shapes(study, names, held),  # type: ignore[arg-type]
+        _shapes(study, names, held),
         *[names] * 3,
         [{"value": value, "label": label} for value, label in pairs.items()],
         *(name if name in names else None for name in (treatment, log_time)),
@@ -207,7 +212,7 @@ def _predictor(name: str, shape: str, knots: str) -> dict[str, Any]:
     if shape.startswith(REFERENCE):
         return {"form": "categorical", "reference": shape.removeprefix(REFERENCE)}
     if shape == "knots":
-        if len(places := typed.numbers(knots, f"the knots of “{name}”")) < 3:
+        if len(places := box_numbers(knots, f"the knots of “{name}”")) < 3:
             raise InputError(f"Type at least three knots for “{name}”, such as 40, 55, 70.")
         return {"form": "spline", "knots": places}
     return {"form": "spline", "knots": int(shape)} if shape.isdigit() else {"form": shape}
@@ -219,8 +224,8 @@ def read(
     """The fields of the specification that the card states. A column in a component is no predictor of its own."""
     given = dict(zip(FIELDS, values, strict=True))
     names = [name for name in given["predictors"] if name not in given["components"]]
-    held = {each["column"]: pair for each, *pair in zip(ids, shapes, knots, strict=True)}
-    group = {"columns": given["components"], "count": int(typed.number(given["count"]) or 1)}
+    held = _held(ids, shapes, knots)
+    group = {"columns": given["components"], "count": int(box_number(given["count"]) or 1)}
     return {
         "predictors": [
             {"column": name, "keep": name in given["keep"]}

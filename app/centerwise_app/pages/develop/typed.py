@@ -1,12 +1,13 @@
-"""What the page's boxes hold, as numbers."""
+"""What the boxes of a form hold, as numbers."""
 
 import re
 from typing import Any
 
+from centerwise.data.numerals import typed_number
 from centerwise.errors import InputError
 
 
-def number(value: Any) -> float | None:
+def box_number(value: Any) -> float | None:
     """A number box holds text while it is empty or half typed."""
     try:
         return float(value)
@@ -14,9 +15,13 @@ def number(value: Any) -> float | None:
         return None
 
 
-def numbers(text: str | None, what: str) -> tuple[float, ...]:
-    """Numbers with commas or spaces between them."""
-    parts = [part for part in re.split(r"[,;\s]+", text or "") if part]
-    if None in (values := [number(part) for part in parts]):
-        raise InputError(f"Write {what} as numbers with commas between them, such as 40, 55.5, 70.")
+def box_numbers(text: str | None, what: str) -> tuple[float, ...]:
+    """A list of numbers. Between semicolons they may have decimal commas."""
+    text = (text or "").strip()
+    tight = len(re.findall(r"\d,\d", text))
+    # "2,5" could be one number or two, and "2,5 7,5" two or four.
+    doubtful = ";" not in text and tight and (text.count(",") == 1 or len(text.split()) > 1)
+    values = [typed_number(part) for part in re.split(r"[;\s]+" if ";" in text else r"[,\s]+", text) if part]
+    if doubtful or None in values:
+        raise InputError(f"Write {what} as in 40, 55.5, 70 or, with decimal commas, as in 40; 55,5; 70.")
     return tuple(value for value in values if value is not None)

@@ -1,10 +1,10 @@
-"""Step 4: the frozen model on a second file, whose columns the user matches to the model's."""
+"""External validation: the frozen model on a second file, whose columns the user matches to the model's."""
 
 import io
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, MATCH, Input, Output, State, html
+from dash import ALL, MATCH, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
 from centerwise.analysis.outline import Offered, Outline
@@ -12,33 +12,44 @@ from centerwise.data.examples import example
 from centerwise.data.keywords import checked
 from centerwise.data.specification import CohortSpec
 from centerwise.data.timeline import YEAR
+from centerwise.development.external import External
 from centerwise.development.intervals import spelled_intervals
 from centerwise.development.model import Model
 from centerwise.development.predictor import Predictor
 from centerwise.development.specification import ExternalSpec, SourceSpec
+from centerwise.errors import InputError
 from centerwise.formatting import plain
+from centerwise.report.blocks import Section
 from centerwise.report.development_external import external_sections
+from centerwise.report.prose import series
 from centerwise_app import ui
-from centerwise_app.pages.develop import jobs, typed
+from centerwise_app.pages.develop.jobs import (
+    SECOND_FILE,
+    external,
+    model_file,
+    model_in,
+    no_model,
+    patients_of,
+    second_file,
+)
+from centerwise_app.pages.develop.typed import box_number, box_numbers
 
 SIDES = {"higher": "The higher level", "lower": "The lower level"}
+GBSG = "686 node-positive patients, whose event is recurrence or death."
 
 
 def _part(part: Any, column: Any = "", value: Any = "") -> dict[str, Any]:
-    return {"type": "develop-second", "part": part, "column": column, "value": value}
+    return {"type": "external", "part": part, "column": column, "value": value}
 
 
-def _require_file(study: ui.Study) -> None:
-    if study.attachment(jobs.SECOND_FILE) is None:
-        raise ui.NotReady("No second file")
-
-
-def _ask(study: ui.Study, values: list[Any], ids: list[dict[str, str]], finished: Any) -> CohortSpec | None:
+def _ask(study: ui.Study, values: list[Any], ids: list[dict[str, str]]) -> CohortSpec | None:
     given = {
         (each["part"], each["column"], each["value"]): value for each, value in zip(ids, values, strict=True)
     }
-    if not given or not finished:
-        raise ui.NotReady("Develop the model first", "It is then tested on this file, with nothing refitted.")
+    if model_file(study) is None:
+        raise InputError("The model's settings have changed. Develop it again first.")
+    if not given:
+        raise ui.NotReady("The file has yet to be read")
     outcome = {part: value for (part, column, _), value in given.items() if not column and value}
     if not {"time", "event", "event_values"} <= outcome.keys():
         raise ui.NotReady(
@@ -58,15 +69,15 @@ def _ask(study: ui.Study, values: list[Any], ids: list[dict[str, str]], finished
             {
                 "column": name,
                 "source": own["source"],
-                "cutpoints": typed.numbers(own.get("cutpoints"), f"the cutpoints of “{name}”"),
+                "cutpoints": box_numbers(own.get("cutpoints"), f"the cutpoints of “{name}”"),
                 "levels": own.get("levels", ()),
                 "upper_inclusive": own.get("side") == "lower",
                 "recode": [(old, new) for old, new in recode if new not in (None, old)],
-                "factor": typed.number(own.get("factor")) or 1,
+                "factor": box_number(own.get("factor")) or 1,
             }
         )
     study.update(external=checked(ExternalSpec, cohort={"outcome": outcome}, sources=sources))
-    return jobs.patients_of(study)
+    return patients_of(study)
 
 
 def _outcome(second: Outline, model: Model, saved: ExternalSpec | None) -> Component:
@@ -76,27 +87,27 @@ def _outcome(second: Outline, model: Model, saved: ExternalSpec | None) -> Compo
     time, event = (held.time, held.event) if held else (second.suggested.time, second.suggested.event)
     values = columns[event].values if event in columns else ()
     return ui.row(
-        ui.select(_part("time"), "Time there", [name for name in columns if columns[name].numeric], time),
+        ui.select(_part("time"), "Time column", [name for name in columns if columns[name].numeric], time),
         ui.select(
             _part("unit"),
-            "Its unit",
+            "Unit",
             list(YEAR),
             (held.unit if held else second.suggested.unit) or model.unit,
             placeholder="Not stated",
         ),
-        ui.select(_part("event"), "Event there", [name for name in columns if columns[name].values], event),
+        ui.select(_part("event"), "Event column", [name for name in columns if columns[name].values], event),
         ui.multi_select(
             _part("event_values"),
-            "Values that mean the event",
+            "Event values",
             values,
             held.event_values if held else second.events.get(event or "", ()),
         ),
         ui.multi_select(
             _part("competing_values"),
-            "Competing events",
+            "Competing values",
             values,
             held.competing_values if held else (),
-            placeholder="Add",
+            placeholder="None",
         ),
     )
 
@@ -153,13 +164,13 @@ def _source(predictor: Predictor, second: Outline, saved: ExternalSpec | None) -
         _part("source", name), f"Column for {name}", list(columns), source, placeholder="Choose"
     )
     coding = html.Div(
-        _coding(predictor, columns.get(source or ""), held), id=_coding_id(name), className="develop-coding"
+        _coding(predictor, columns.get(source or ""), held), id=_coding_id(name), className="external-coding"
     )
-    return html.Div([select, coding], className="develop-source")
+    return html.Div([select, coding], className="external-source")
 
 
 def _coding_id(column: Any) -> dict[str, Any]:
-    return {"type": "develop-coding", "column": column}
+    return {"type": "external-coding", "column": column}
 
 
 @ui.study_callback(
@@ -169,11 +180,11 @@ def _coding_id(column: Any) -> dict[str, Any]:
     prevent_initial_call=True,
 )
 def _follow_source(study: ui.Study, source: str, own: dict[str, str]) -> list[Component]:
-    second, result = jobs.second_file.cached(study), jobs.developed(study)
-    if second is None or result is None:
+    second, path = second_file.cached(study), model_file(study)
+    inputs = {each.name: each for each in model_in(path).inputs} if path else {}
+    if second is None or own["column"] not in inputs:
         return []
-    predictor = next(each for each in result.model.inputs if each.name == own["column"])
-    return _coding(predictor, second.columns.get(source), None)
+    return _coding(inputs[own["column"]], second.columns.get(source), None)
 
 
 @ui.study_callback(
@@ -183,79 +194,102 @@ def _follow_source(study: ui.Study, source: str, own: dict[str, str]) -> list[Co
     prevent_initial_call=True,
 )
 def _follow_event(study: ui.Study, event: str) -> list[Any]:
-    second = jobs.second_file.cached(study)
+    second = second_file.cached(study)
     values = list(second.columns[event].values) if second else []
     return [values, values, list(second.events.get(event, ())) if second else [], []]
 
 
-@ui.study_callback(Input("develop-second-remove", "n_clicks"), prevent_initial_call=True)
+@ui.study_callback(Input("external-remove", "n_clicks"), prevent_initial_call=True)
 def _remove(study: ui.Study, _: int) -> None:
-    study.detach(jobs.SECOND_FILE)
+    study.detach(SECOND_FILE)
     study.update(external=None)
     ui.reload_page()
 
 
-@ui.study_callback(Input("develop-second-example", "n_clicks"), prevent_initial_call=True)
+@ui.study_callback(Input("external-example", "n_clicks"), prevent_initial_call=True)
 def _use_example(study: ui.Study, _: int) -> None:
-    study.attach(jobs.SECOND_FILE, "gbsg.csv", io.BytesIO(example("gbsg").to_csv(index=False).encode()))
+    study.attach(SECOND_FILE, "gbsg.csv", io.BytesIO(example("gbsg").to_csv(index=False).encode()))
     ui.reload_page()
 
 
-class SecondFile:
-    """The card and its results. `finished` is true while the page shows a model that is up to date."""
+def _present(result: External, report: str) -> list[Section | Component]:
+    return [
+        *external_sections(result),
+        html.Div(ui.link_button("Write the report", report), className="develop-onward"),
+    ]
 
-    def __init__(self, finished: Input) -> None:
-        self._reading = ui.JobPanel(jobs.second_file, lambda _: (), ask=_require_file)
-        everything = _part(ALL, ALL, ALL)
-        inputs: list[Input | State] = [Input(everything, "value"), State(everything, "id"), finished]
-        self._results = ui.JobPanel(jobs.external, external_sections, ask=_ask, inputs=inputs)
-        ui.study_callback(Output("develop-second-form", "children"), self._reading.finished, finished)(
-            self._form
-        )
 
-    @staticmethod
-    def _form(study: ui.Study, read: Any, finished: Any) -> list[Component]:
-        second, result = (
-            jobs.second_file.cached(study) if read else None,
-            jobs.developed(study) if finished else None,
-        )
-        if second is None or result is None:
-            return []
-        saved = study.specification.external
-        sources = [_source(predictor, second, saved) for predictor in result.model.inputs]
-        matched = all(each.children[0].value for each in sources)
-        grid = html.Div(sources, className="develop-sources")
-        columns = (
-            ui.more_options("develop-second-columns", grid, title="How its columns match the model's")
-            if matched
-            else grid
-        )
-        return [_outcome(second, result.model, saved), columns]
+_EVERYTHING = _part(ALL, ALL, ALL)
+READING = ui.JobPanel(second_file, lambda _: ())
+RESULTS = ui.JobPanel(
+    external,
+    _present,
+    ask=_ask,
+    inputs=[Input(_EVERYTHING, "value"), State(_EVERYTHING, "id")],
+    view=[State("external-report", "data")],
+)
 
-    def layout(self, study: ui.Study) -> list[Component]:
-        """The drop zone, or the file's form and results."""
-        title, held = "4. Validate on a second file", study.record.attachments.get(jobs.SECOND_FILE)
-        if held is None:
-            hint = "The model is tested as it stands. Columns may be named and coded differently."
-            parts = [
-                ui.attachment_upload(study, jobs.SECOND_FILE, "Drop a file of other patients here", hint)
-            ]
-            if study.writable and study.example and study.example.key == "rotterdam":
-                parts.append(
-                    html.Div(
-                        dmc.Button(
-                            "Use the German trial (gbsg)", id="develop-second-example", variant="default"
-                        )
-                    )
-                )
-            return [ui.controls(*parts, title=title)]
-        remove = dmc.Button(
-            "Remove this file",
-            id="develop-second-remove",
-            variant="default",
-            size="xs",
-            disabled=not study.writable,
+
+@ui.study_callback(Output("external-form", "children"), READING.finished)
+def _form(study: ui.Study, read: Any) -> list[Component]:
+    second, path = second_file.cached(study) if read else None, model_file(study)
+    if second is None or path is None:
+        return []
+    model, saved = model_in(path), study.specification.external
+    sources = [_source(predictor, second, saved) for predictor in model.inputs]
+    columns: Component = html.Div(sources, className="external-sources")
+    if all(_is_settled(each) for each in sources):
+        columns = ui.more_options("external-columns", columns, title="How its columns match the model's")
+    return [_outcome(second, model, saved), columns]
+
+
+def _is_settled(source: Any) -> bool:
+    """Whether its column is chosen, and every control on how to read that column is filled in."""
+    select, coding = source.children
+    return all(control.value for control in (select, *coding.children))
+
+
+def _drop_zone(study: ui.Study, model: Model) -> list[Component]:
+    needed = series(each.name for each in model.inputs)
+    hint = f"It needs a time, an event and {needed}. They may be named and coded differently."
+    parts = [ui.attachment_upload(study, SECOND_FILE, "Drop a file of other patients here", hint)]
+    if study.writable and _is_rotterdam(study):
+        button = dmc.Button("Use the German trial (gbsg)", id="external-example")
+        parts.append(html.Div([button, html.Span(GBSG, className="muted")], className="develop-onward"))
+    return parts
+
+
+def _is_rotterdam(study: ui.Study) -> bool:
+    return bool(study.example and study.example.key == "rotterdam")
+
+
+def layout(study: ui.Study) -> Any:
+    """The drop zone, or the file's form and results."""
+    if (path := model_file(study)) is None:
+        return no_model(study, "It is then tested here on other patients, with nothing refitted.", "external")
+    model, held = model_in(path), study.record.attachments.get(SECOND_FILE)
+    if not model.terms.terms:
+        return ui.empty_state(
+            "Selection kept no predictor", "So there is no score to test.", symbol="external"
         )
-        form = html.Div(id="develop-second-form", className="stack")
-        name = html.Div([html.Strong(held.filename), remove], className="develop-file")
-        return [ui.controls(name, self._reading.layout(), form, title=title), self._results.layout()]
+    if held is None:
+        return _drop_zone(study, model)
+    remove = dmc.Button(
+        "Remove this file", id="external-remove", variant="default", size="xs", disabled=not study.writable
+    )
+    about = [html.Span(GBSG, className="muted")] * (_is_rotterdam(study) and held.filename == "gbsg.csv")
+    name = html.Div([html.Strong(held.filename), *about, remove], className="external-file")
+    return [
+        dcc.Store(id="external-report", data=ui.page_address(study, "report")),
+        ui.controls(name, READING.layout(), html.Div(id="external-form", className="stack")),
+        RESULTS.layout(),
+    ]
+
+
+PAGE = ui.Page(
+    "external",
+    "External validation",
+    "Test the model you developed, as it stands, on patients from somewhere else.",
+    55,
+    layout,
+)
