@@ -127,6 +127,18 @@ def test_the_only_accent_may_come_late(text, encoding):
     assert table["center"].iloc[-1] == "Zürich"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp932"])
+def test_a_letter_may_straddle_the_end_of_the_sample(text, encoding):
+    for padding in range(3):
+        content = f"施設{'x' * padding},日数\n" + "京都大学医学部附属病院がんセンター,1\n" * 6000
+        assert text(content.encode(encoding)).iloc[-1, 0] == "京都大学医学部附属病院がんセンター"
+
+
+@pytest.mark.parametrize("end", [b"\x1a", b"\x00"])
+def test_a_control_character_at_the_end_is_no_row(text, end):
+    assert text(b"center,days\n" + b"Leeds,120\n" * 50 + end).shape == (50, 2)
+
+
 def test_the_only_sign_past_ascii_may_be_a_minus(text):
     assert text("site,score\n1,−2\n2,1\n")["score"].tolist() == [-2, 1]
 

@@ -169,8 +169,8 @@ class Variable:
             if self._mark is None and (text := numerals.reads_either_way(self._texts)):
                 raise DataProblem(
                     f"In column {quoted(self.name)}, the mark in {quoted(text)} may stand for decimals or "
-                    "for thousands. Say which decimal mark the file has.",
-                    f"Set {option('decimal')} when reading it.",
+                    "for thousands. Read the file again, and say which decimal mark it has.",
+                    f"Use {option('decimal')} for that.",
                 )
             if stray := self.stray_text():
                 raise self._text_problem(stray, may_be_levels)
