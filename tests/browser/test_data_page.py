@@ -52,16 +52,15 @@ def study_folder(server, dashboard):
 @pytest.mark.parametrize(
     ("name", "how_read"),
     [
-        ("clean.csv", "comma-separated text · decimal point · UTF-8"),
         ("european.csv", "semicolon-separated text · decimal comma · Western European · names in row 3"),
-        ("status_1_2.csv", "comma-separated"),
+        ("status_1_2.csv", "comma-separated text · decimal point · UTF-8"),
         ("typed_by_hand.csv", "comma-separated"),
         ("dates_day_first.csv", "comma-separated"),
         ("missing_codes.sav", "SPSS"),
         ("title_rows.xlsx", "sheet “Patients”"),
     ],
 )
-def test_one_trial_saved_seven_ways(dashboard, page, name, how_read):
+def test_one_trial_saved_many_ways(dashboard, page, name, how_read):
     dashboard.upload(FILES / name)
     expect(page.locator(".data-file")).to_contain_text(how_read)
     expect(headline(page)).to_have_text("60 patients in 4 centers, with 34 events.")

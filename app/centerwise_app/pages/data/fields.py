@@ -9,6 +9,7 @@ from centerwise.data.profiles import Profile, Suggestions, profile_table, sugges
 from centerwise_app import ui
 
 MOST_CHOICES = 2_000
+MORE_OPTIONS = "Subgroups, horizon and other options"
 
 
 def field(name: Any) -> dict[str, Any]:

@@ -32,7 +32,7 @@ def file_card(study: ui.Study) -> Component:
     return ui.card(
         html.Div(heading, className="data-file"),
         *ui.draw([Section("", (_preview(table),))], "data-preview"),
-        *([ui.note(notes)] if notes and study.original() else []),
+        *([ui.note(notes)] if notes else []),
         *(
             [ui.more_options("data-reading", *_overrides(study), title="Read it differently")]
             if _can_reread(study)
@@ -44,9 +44,12 @@ def file_card(study: ui.Study) -> Component:
 
 def unreadable(study: ui.Study) -> list[Any]:
     """Why there is no table, and the options that may help."""
-    retry = [ui.controls(*_overrides(study), title="Read it differently")] if _can_reread(study) else []
-    another = html.Div(ui.link_button("Choose another file", address(), primary=False))
-    return [ui.problem(study.record.problem or "This study has no data."), *retry, another]
+    record = study.record
+    title = f"{quoted(record.filename)} could not be read" if record.filename else "There is no table"
+    another = ui.link_button("Choose another file", address())
+    why = ui.empty_state(title, record.problem or "This study has no data.", another, symbol="alert")
+    retry = [ui.controls(*_overrides(study), title="Or read it differently")] if _can_reread(study) else []
+    return [html.Div(why, role="alert", className="data-unreadable"), *retry]
 
 
 def _can_reread(study: ui.Study) -> bool:
@@ -119,9 +122,9 @@ def _overrides(study: ui.Study) -> list[Component]:
             ui.multi_select(
                 "data-read-text_columns",
                 "Keep as written",
-                study.record.columns,
+                list(dict.fromkeys((*study.record.columns, *given.text_columns))),
                 given.text_columns,
-                display=None if kind else "none",
+                display=None if kind or given.text_columns else "none",
             ),
         ),
         html.Div(dmc.Button("Read again", id="data-read-again", variant="default")),

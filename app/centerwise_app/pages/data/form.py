@@ -11,7 +11,7 @@ from centerwise.data.times import DAYS_IN
 from centerwise_app import ui
 from centerwise_app.pages.data.choices import opening_values
 from centerwise_app.pages.data.coding import coding_rows, saved_meanings
-from centerwise_app.pages.data.fields import field, switch, value_choices
+from centerwise_app.pages.data.fields import MORE_OPTIONS, field, switch, value_choices
 from centerwise_app.pages.data.recodes import recode_controls
 from centerwise_app.pages.data.rules import rule_list
 from centerwise_app.pages.data.storing import storing_fold
@@ -56,7 +56,7 @@ def form_card(study: ui.Study) -> Component:
             [_time(make), _event(study, make), _center(make), _index(study, make)], className="data-roles"
         ),
         _score(study, make),
-        ui.more_options("data-more", *_more(study, make), title="Subgroups, horizon and other options"),
+        ui.more_options("data-more", *_more(study, make), title=MORE_OPTIONS),
         storing_fold(study),
         html.Div(
             [html.Div(id="data-verdict"), dmc.Button("Confirm", id="data-confirm"), html.Div(id="data-next")],
@@ -109,7 +109,7 @@ def _event(study: ui.Study, make: _Controls) -> Component:
     recodes = saved.recodes if saved else ()
     chosen = saved_meanings(study, saved.outcome, recodes) if saved else {}
     rows = html.Div(coding_rows(study, make.values["event"], recodes, chosen), id="data-coding")
-    hint = "Censored: follow-up ended without the event."
+    hint = "Who had the event. Censored means that follow-up ended without it."
     return _role("event", "Event", hint, make.column("event", "Event column"), rows)
 
 

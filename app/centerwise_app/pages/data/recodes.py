@@ -13,7 +13,7 @@ from centerwise.data.problems import Remedy
 from centerwise.data.specification import Recode
 from centerwise.errors import InputError
 from centerwise_app import ui
-from centerwise_app.pages.data.fields import clicked, field, sent, switch, value_choices
+from centerwise_app.pages.data.fields import MORE_OPTIONS, clicked, field, sent, switch, value_choices
 
 _REMEDY = {"type": "data-remedy", "key": ALL}
 
@@ -55,7 +55,9 @@ def remedy_buttons(remedies: Sequence[Remedy], key: str) -> Component:
         )
         for position, remedy in enumerate(remedies)
     ]
-    return html.Div(buttons, className="data-remedies")
+    is_about_values = any("recodes" in remedy.changes for remedy in remedies)
+    other_way = html.Span(f"or replace the value, under “{MORE_OPTIONS}”", className="muted")
+    return html.Div([*buttons, *[other_way] * is_about_values], className="data-remedies")
 
 
 def _labels(recodes: Sequence[Recode]) -> dict[str, str]:

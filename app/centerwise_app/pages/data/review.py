@@ -141,6 +141,9 @@ def _onward(study: ui.Study, spec: CohortSpec) -> tuple[Component, Component]:
 def _description(study: ui.Study, spec: CohortSpec) -> list[Component]:
     cohort, groups = study.cohort(), study.specification.groups
     description = describe(cohort, groups if groups.cutpoints or groups.levels else None)
+    if read_as := study.record.read_as:  # Its notes stand under the preview.
+        notes = tuple(note for note in description.notes if note not in read_as.notes)
+        description = description.model_copy(update={"notes": notes})
     left_out = (flow_table(cohort.flow),) if cohort.flow.exclusions else ()
     scores = score_tables(cohort) if spec.index and spec.index.terms else ()
     parts: list[Section | Component] = [
