@@ -16,7 +16,7 @@ from tests.servers import Server
 
 PAGES = (
     *("Risk groups", "Cutpoint scan", "Across centers", "Sensitivity", "Performance"),
-    *("Develop a model", "Calculator", "Report", "Data"),
+    *("Develop a model", "External validation", "Calculator", "Report", "Data"),
 )
 
 # The figures in view are drawn first, so a page is usable before it is finished.
@@ -100,7 +100,7 @@ def press(dashboard, button, panel):
     return timed(dashboard.page, click, f"document.querySelector('#{panel}[data-phase=ready]')")[1]
 
 
-def work_through(dashboard, covariates):
+def work_through(dashboard, path, covariates):
     """The seconds of each step of an analysis, the first time."""
     page, steps = dashboard.page, {}
     for title in PAGES[:5]:
@@ -108,6 +108,12 @@ def work_through(dashboard, covariates):
     dashboard.go("Develop a model")
     pick_all(dashboard, "Candidate predictors", ["x", "age", "sex", *covariates])
     steps["Develop a model, 200 resamples"] = press(dashboard, "Develop the model", "development")
+    dashboard.go("External validation")
+    start = time.perf_counter()
+    dashboard.choose_file(path)
+    page.locator("#development-external[data-phase=ready]").wait_for()
+    dashboard.settle()
+    steps["A second file, to its validation"] = time.perf_counter() - start
     dashboard.go("Calculator")
     page.evaluate("window.before = document.querySelector('.headline').textContent")
     male = page.get_by_role("radiogroup", name="sex", exact=True).get_by_text("m", exact=True)
@@ -123,7 +129,7 @@ def work_through(dashboard, covariates):
 def time_study(dashboard, path, covariates):
     """Each step's seconds, each finished page's, and the size of its data."""
     steps = {"Upload to the Data page": open_trial(dashboard, path, covariates)}
-    steps |= work_through(dashboard, covariates)
+    steps |= work_through(dashboard, path, covariates)
     visit(dashboard, PAGES[-1])
     rounds = [[visit(dashboard, title) for title in PAGES] for _ in range(3)]
     in_view, whole, kilobytes = np.median(rounds, axis=0).T

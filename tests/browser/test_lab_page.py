@@ -11,7 +11,7 @@ def test_copy_a_study_simulate_it_then_stream_and_cancel_the_papers_study(dashbo
     expect(page.locator("#lab-meaning")).to_contain_text("at 18 centers")
 
     page.locator("#lab-sizes").fill("10 x forty")
-    expect(page.locator("#lab .problem")).to_contain_text("is not a center size")
+    expect(page.locator("#lab .problem")).to_contain_text("“10 x forty” is not a center size")
     page.locator("#lab-sizes").fill("10 x 20")
     page.locator("#lab-replicates").get_by_text("50", exact=True).click()
     expect(page.locator("#lab-meaning")).to_contain_text("200 patients at 10 centers")

@@ -10,7 +10,8 @@ from centerwise.analysis.development_keywords import development_specification
 from centerwise.development.optimism import Bootstrap
 from centerwise.development.prediction import Horizon
 from centerwise.development.procedure import Procedure
-from centerwise.kernels.resampling import calibration_gaps, calibration_slope, concordance
+from centerwise.kernels.concordance import concordance
+from centerwise.kernels.resampling import calibration_gaps, calibration_slope
 from centerwise.models.cox import fit_cox
 from centerwise.models.curves import kaplan_meier
 from centerwise.performance.discrimination import Ranking

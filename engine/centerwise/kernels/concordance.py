@@ -2,8 +2,8 @@
 
 A pair is comparable when one patient has the event while the other is at risk and does not have it at
 that same time. It is concordant when the one with the event has the higher score. Walking back through
-time, patients join the risk set at their exit and leave it at their entry, and each event asks a binary
-indexed tree how much of the risk set ranks below it.
+time, patients join the risk set at their exit and leave it at their entry, and each event asks a tree
+how much of the risk set ranks below it.
 """
 
 from typing import NamedTuple
@@ -18,6 +18,9 @@ Indices = NDArray[np.int64]
 
 LEAVE, ASK, JOIN = -1, 0, 1
 CONCORDANT, DISCORDANT, TIED, AS_EVENT = 0, 1, 2, 3
+
+_BITS = 6
+_WIDTH = 1 << _BITS
 
 
 class Pairs(NamedTuple):
@@ -60,26 +63,37 @@ def _below(tree: Array, rank: int) -> float:
 
 @compiled
 def concordance(pairs: Pairs, rank: Indices, weight: Array) -> float:
-    """Harrell's C alone, each row counted `weight` times. NaN where no pair is comparable."""
-    tree, equal = np.empty(len(rank)), np.empty(len(rank))
+    """Harrell's C, each row counted `weight` times, a whole number. NaN where no pair is comparable.
+
+    The risk set is kept in a tree of 64 branches, each node holding the running totals of its children.
+    Joining is then a few vector additions and asking a few loads, where a binary tree mispredicts its depth.
+    That pays only for 32-bit counts, so `count_pairs`, whose weights are fractions, has the binary tree.
+    """
     agreeing = comparable = 0.0
     for group in range(len(pairs.sizes)):
-        size, total = pairs.sizes[group], 0.0
-        for position in range(size):
-            tree[position] = equal[position] = 0.0
+        size, levels, total = pairs.sizes[group], 1, 0.0
+        while size >> (_BITS * levels):
+            levels += 1
+        tree, equal = np.zeros((levels, (size >> _BITS) + 1, _WIDTH), np.int32), np.zeros(size, np.int32)
+        # A row of weight 0 is not skipped: the branches then fall the same way in every resample.
         for step in range(pairs.steps[group + 1] - 1, pairs.steps[group] - 1, -1):
-            row = pairs.row[step]
-            amount, place = weight[row], rank[row]
-            if amount == 0.0:
-                continue
-            if pairs.action[step] == ASK:
-                agreeing += amount * (_below(tree, place) + equal[place] / 2)
+            row, action = np.uint64(pairs.row[np.uint64(step)]), pairs.action[np.uint64(step)]
+            node, amount = np.uint64(rank[row]), weight[row]
+            if action == ASK:
+                below = equal[node] / 2
+                for level in range(levels):
+                    below += tree[level, node >> np.uint64(_BITS), node & np.uint64(_WIDTH - 1)]
+                    node >>= np.uint64(_BITS)
+                agreeing += amount * below
                 comparable += amount * total
-            else:
-                amount *= pairs.action[step]
-                _add(tree, size, place, amount)
-                equal[place] += amount
-                total += amount
+                continue
+            count = np.int32(amount * action)
+            equal[node] += count
+            total += count
+            for level in range(levels):
+                child, node = np.int32(node & np.uint64(_WIDTH - 1)), node >> np.uint64(_BITS)
+                for other in range(_WIDTH):
+                    tree[level, node, other] += count if np.int32(other) > child else np.int32(0)
     return agreeing / comparable
 
 

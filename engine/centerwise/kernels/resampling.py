@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centerwise.kernels import compiled
-from centerwise.kernels.concordance import ASK, Indices, Pairs
+from centerwise.kernels.concordance import Indices, Pairs, concordance
 from centerwise.kernels.cox import C0, C1, C2, Array, RiskSets, likelihood, sweep
 from centerwise.kernels.refit import SHORT_STEP, refit
 
@@ -17,9 +17,6 @@ C_INDEX, SLOPE, R_SQUARED, GAPS = 0, 1, 2, 3
 
 # The slope's last Newton step uses fresh information and is short, so it may start this far from the top.
 SLOPE_TOLERANCE = 5.0
-
-BITS = 6
-WIDTH = 1 << BITS
 
 
 class Walk(NamedTuple):
@@ -31,41 +28,6 @@ class Walk(NamedTuple):
     row: NDArray[np.uint32]
     joins: NDArray[np.bool_]
     case: NDArray[np.bool_]  # whether this is the joining of an event by the horizon
-
-
-@compiled
-def concordance(pairs: Pairs, rank: Indices, weight: Array) -> float:
-    """Harrell's C, each row counted `weight` times, a whole number. NaN where no pair is comparable.
-
-    The risk set is kept in a tree of WIDTH branches, each node holding the running totals of its children.
-    Joining is then a few vector additions and asking a few loads, where a binary tree mispredicts its depth.
-    """
-    agreeing = comparable = 0.0
-    for group in range(len(pairs.sizes)):
-        size, levels, total = pairs.sizes[group], 1, 0.0
-        while size >> (BITS * levels):
-            levels += 1
-        tree, equal = np.zeros((levels, (size >> BITS) + 1, WIDTH), np.int32), np.zeros(size, np.int32)
-        # A row of weight 0 is not skipped: the branches then fall the same way in every resample.
-        for step in range(pairs.steps[group + 1] - 1, pairs.steps[group] - 1, -1):
-            row, action = np.uint64(pairs.row[np.uint64(step)]), pairs.action[np.uint64(step)]
-            node, amount = np.uint64(rank[row]), weight[row]
-            if action == ASK:
-                below = equal[node] / 2
-                for level in range(levels):
-                    below += tree[level, node >> np.uint64(BITS), node & np.uint64(WIDTH - 1)]
-                    node >>= np.uint64(BITS)
-                agreeing += amount * below
-                comparable += amount * total
-                continue
-            count = np.int32(amount * action)
-            equal[node] += count
-            total += count
-            for level in range(levels):
-                child, node = np.int32(node & np.uint64(WIDTH - 1)), node >> np.uint64(BITS)
-                for other in range(WIDTH):
-                    tree[level, node, other] += count if np.int32(other) > child else np.int32(0)
-    return agreeing / comparable
 
 
 @compiled

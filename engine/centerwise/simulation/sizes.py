@@ -21,11 +21,9 @@ def check_size(centers: int, patients: int) -> None:
 def parse_sizes(text: str) -> tuple[int, ...]:
     """Whole numbers, or "centers x patients", with commas, semicolons or spaces between them."""
     runs = []
-    for part in (
-        re.sub(r" ?[xX×*] ?", "x", " ".join(text.split())).replace(";", " ").replace(",", " ").split()
-    ):
+    for part in re.findall(r"\d{1,9} ?[xX×*] ?[^ ,;]+|[^ ,;]+", " ".join(text.split())):
         # A leading zero is most likely the tail of a thousands separator, as in "1,050".
-        if not (found := re.fullmatch(r"(?:([1-9]\d{0,8})x)?([1-9]\d{0,8})", part)):
+        if not (found := re.fullmatch(r"(?:([1-9]\d{0,8}) ?[xX×*] ?)?([1-9]\d{0,8})", part)):
             raise InputError(
                 f"“{part[:20]}” is not a center size. Write whole numbers with no thousands separator, such "
                 "as “120, 85, 60”, or “30 x 50” for 30 centers of 50 patients."
