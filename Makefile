@@ -8,7 +8,7 @@ run: .venv/installed
 	$(BIN)/centerwise serve $(ARGS)
 
 test: .venv/installed-dev
-	@sh .ci/install-test-programs
+	@sh .ci/install-programs test
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
@@ -23,10 +23,12 @@ requirements: .venv/installed-dev
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-annotate --custom-compile-command "make requirements" pyproject.toml --extra dev -c requirements.txt -o requirements-dev.txt
 
 $(BIN)/pip:
+	@[ "$(PYTHON)" != python3 ] || sh .ci/install-programs python
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Centerwise needs Python 3.11 or newer: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: requirements.txt pyproject.toml | $(BIN)/pip
+	@echo "Installing Centerwise's libraries into .venv. This takes about a minute, once."
 	$(BIN)/pip install -q -r requirements.txt -e .
 	@touch $@
 

@@ -10,7 +10,6 @@ from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 import centerwise_assets
 from centerwise.errors import CenterwiseError
-from centerwise_app import transfers
 from centerwise_app.access import guard
 from centerwise_app.callbacks import notify, register_callbacks, reload_page
 from centerwise_app.errors import NotFoundError, RefusedError, explain
@@ -21,6 +20,7 @@ from centerwise_app.pages import discover_pages
 from centerwise_app.services import Services, address, services
 from centerwise_app.settings import MEGABYTE, Settings
 from centerwise_app.shell.frame import frame
+from centerwise_app.transfers import transfer_routes
 
 LARGEST_CALLBACK = 8 * MEGABYTE
 POLICY = (
@@ -36,7 +36,7 @@ def create_application(settings: Settings) -> flask.Flask:
     server.config["MAX_CONTENT_LENGTH"] = LARGEST_CALLBACK
     server.extensions["centerwise"] = Services(settings)
     guard(server, settings)
-    server.register_blueprint(transfers.routes)
+    server.register_blueprint(transfer_routes)
     dashboard = _dashboard(server, settings)
     server.register_error_handler(Exception, _failed)
     policy = POLICY.format(scripts=" ".join(dashboard.csp_hashes()))

@@ -21,7 +21,7 @@ from centerwise_app.settings import MEGABYTE
 from centerwise_app.store.archive import SUFFIX, export_study, import_study
 from centerwise_app.store.study import Study
 
-routes = flask.Blueprint("transfers", __name__)
+transfer_routes = flask.Blueprint("transfers", __name__)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def _received() -> tuple[str, IO[bytes]]:
     return file.filename, file.stream
 
 
-@routes.post("/files")
+@transfer_routes.post("/files")
 def upload() -> dict[str, str]:
     """Start a study from a file. A worker reads it when the study is opened."""
     filename, content = _received()
@@ -97,7 +97,7 @@ def upload() -> dict[str, str]:
     return {"next": page_address(study, "data")}
 
 
-@routes.post("/files/<study_id>/<string(maxlength=40):name>")
+@transfer_routes.post("/files/<study_id>/<string(maxlength=40):name>")
 def attach(study_id: str, name: str) -> dict[str, str]:
     """Add a second file to a study."""
     study = open_study(study_id)
@@ -107,7 +107,7 @@ def attach(study_id: str, name: str) -> dict[str, str]:
     return {}
 
 
-@routes.get("/files/<study_id>/<kind>")
+@transfer_routes.get("/files/<study_id>/<kind>")
 def send(study_id: str, kind: str) -> flask.Response:
     """Make a download and send it."""
     study = open_study(study_id)

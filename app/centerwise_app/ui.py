@@ -15,6 +15,7 @@ from centerwise_app.components.controls import (
     problem,
     row,
     select,
+    skeleton,
     with_sidebar,
 )
 from centerwise_app.components.panels import JobPanel, LivePanel, NotReady
@@ -58,6 +59,7 @@ __all__ = [
     "reload_page",
     "row",
     "select",
+    "skeleton",
     "study_callback",
     "with_sidebar",
 ]

@@ -1,6 +1,7 @@
-"""axe-core finds nothing on any page."""
+"""axe-core finds nothing on any page, menu or dialog."""
 
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 
 
 def violations(page):
@@ -8,11 +9,25 @@ def violations(page):
     return [f"{page.title()}: {rule['id']}: {rule['nodes'][0]['html'][:200]}" for rule in found]
 
 
+def opened(page, role):
+    """Those of a menu or a dialog, once it has faded in."""
+    expect(page.get_by_role(role)).to_have_css("opacity", "1")
+    return violations(page)
+
+
 def test_every_page_passes_axe(dashboard, page):
     dashboard.open_example("lung")
-    titles = page.get_by_role("navigation").locator("a > span:nth-child(2)").all_inner_texts()[1:]
+    titles = page.get_by_role("navigation").locator("a").evaluate_all("links => links.map(a => a.title)")[1:]
     assert {"Data", "Across centers", "Guided tour"} <= set(titles)
     found = []
+    page.get_by_role("button", name="Show code").click()
+    found += opened(page, "dialog")
+    page.get_by_role("dialog").get_by_role("button", name="Close").click()
+    rename = dashboard.manage("Rename")
+    found += opened(page, "menu")
+    rename.click()
+    found += opened(page, "dialog")
+    page.get_by_role("button", name="Cancel").click()
     for title in titles:
         dashboard.go(title)
         found += violations(page)

@@ -1,7 +1,6 @@
 """The blocks of a result as Dash components. Every string goes in as text, never as markup."""
 
 import json
-import math
 import re
 from collections.abc import Callable, Iterable
 from itertools import groupby
@@ -12,17 +11,26 @@ import dash_mantine_components as dmc
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from centerwise.figures.theme import CONFIG, FONT, INK, RULE, Figure
-from centerwise.report.blocks import Answer, Block, Chart, Code, Note, Number, Section, Table, cell_text
+from centerwise.figures.theme import CONFIG, FONT, INK, MUTED, RULE, Figure
+from centerwise.report.blocks import (
+    Answer,
+    Block,
+    Chart,
+    Code,
+    Note,
+    Number,
+    Section,
+    Table,
+    cell_text,
+    cell_value,
+    leading_number,
+)
 
 Heading = Callable[[str], Component]
 
 MOST_PLAIN_ROWS, MOST_PLAIN_CELLS = 25, 200
-GRID_ROW, GRID_ROWS_SHOWN = 34, 12
+GRID_HEADER, GRID_ROW, GRID_ROWS_SHOWN = 48, 34, 12.5
 _TOOLBAR = {"modeBarButtons": [["zoom2d", "pan2d", "resetScale2d"]]}
-_FIGURE = re.compile(
-    r"[<>≥≤]?\s?([-−+]?\d[\d,]{0,30}(?:\.\d+)?(?:e[-+]?\d\d?)?)%?(?:\s*(?:\(.*\)|to .*))?|–|"
-)
 
 
 def graph(graph_id: Any, figure: Figure, **config: Any) -> dcc.Graph:
@@ -146,23 +154,18 @@ def _chart(chart: Chart, heading: Heading) -> Component:
 
 
 def _table(table: Table, heading: Heading) -> Component:
-    numeric = [
-        position > 0
-        and all(not isinstance(cell := row[position], str) or _FIGURE.fullmatch(cell) for row in table.rows)
-        for position in range(len(table.columns))
-    ]
     short = len(table.rows) <= MOST_PLAIN_ROWS and len(table.rows) * len(table.columns) <= MOST_PLAIN_CELLS
     children: list[Component] = (
         [html.Div(heading(table.title), className="block-head")] if table.title else []
     )
-    children.append(_plain_table(table, numeric) if short else _grid(table, numeric))
+    children.append(_plain_table(table) if short else _grid(table))
     attributes: dict[str, Any] = {"data-table": table.key}
     footnote = [html.P(table.note, className="footnote")] if table.note else []
     return html.Div(children + footnote, className="card table", **attributes)
 
 
-def _plain_table(table: Table, numeric: list[bool]) -> Component:
-    classes = ["number" if is_number else None for is_number in numeric]
+def _plain_table(table: Table) -> Component:
+    classes = ["number" if is_number else None for is_number in table.numeric]
     head = [
         (html.Th if name else html.Td)(name, className=kind)
         for name, kind in zip(table.columns, classes, strict=True)
@@ -176,7 +179,7 @@ def _plain_table(table: Table, numeric: list[bool]) -> Component:
     )
 
 
-def _grid(table: Table, numeric: list[bool]) -> Component:
+def _grid(table: Table) -> Component:
     # Ids are made up, as AG Grid reads a dot in one as a path. A cell is [what it sorts by, what it shows].
     columns = [
         {
@@ -184,14 +187,17 @@ def _grid(table: Table, numeric: list[bool]) -> Component:
             "headerName": name,
             "valueGetter": {"function": f"params.data.cells[{position}][1]"},
             "comparator": {"function": f"compareCells({position})"},
-            "minWidth": 48 + 7 * min(40, max([8, *(len(cell_text(row[position])) for row in table.rows)])),
+            "minWidth": 40 + 7.2 * min(40, max(5, _letters(table, position))),
         }
-        | ({"type": "rightAligned"} if numeric[position] else {})
-        for position, name in enumerate(table.columns)
+        | ({"type": "rightAligned"} if is_number else {})
+        for position, (name, is_number) in enumerate(zip(table.columns, table.numeric, strict=True))
     ]
     theme = {
         "fontFamily": FONT,
         "fontSize": 13,
+        "headerTextColor": MUTED,
+        "headerColumnResizeHandleColor": "transparent",
+        "cellHorizontalPadding": 12,
         "foregroundColor": INK,
         "borderColor": RULE,
         "wrapperBorder": False,
@@ -200,20 +206,27 @@ def _grid(table: Table, numeric: list[bool]) -> Component:
         id={"type": "grid", "key": table.key},
         columnDefs=columns,
         rowData=[{"cells": [[_sort_value(cell), cell_text(cell)] for cell in row]} for row in table.rows],
-        defaultColDef={"flex": 1, "wrapHeaderText": True, "autoHeaderHeight": True, "cellDataType": False},
+        defaultColDef={"flex": 1, "wrapHeaderText": True, "cellDataType": False},
         dashGridOptions={
             "rowHeight": GRID_ROW,
+            # Each thing that the grid must measure or animate makes the browser lay out the whole page.
+            "headerHeight": GRID_HEADER,
+            "rowBuffer": 2,
+            "animateRows": False,
             "enableCellTextSelection": True,
             "suppressMovableColumns": True,
             "theme": {"function": f"themeQuartz.withParams({json.dumps(theme)})"},
         },
-        style={"height": 72 + GRID_ROW * min(len(table.rows), GRID_ROWS_SHOWN)},
+        style={"height": GRID_HEADER + 18 + GRID_ROW * min(len(table.rows), GRID_ROWS_SHOWN)},
     )
 
 
+def _letters(table: Table, position: int) -> int:
+    """How wide a column must be for its cells to fit on one line, and its heading on two."""
+    words = table.columns[position].split()
+    heading = min(max(len(" ".join(words[:at])), len(" ".join(words[at:]))) for at in range(len(words) + 1))
+    return max([heading, *(len(cell_text(row[position])) for row in table.rows)])
+
+
 def _sort_value(cell: str | int | Number) -> float | None:
-    if isinstance(cell, str):
-        figure = _FIGURE.fullmatch(cell)
-        return float(figure[1].replace("−", "-").replace(",", "")) if figure and figure[1] else None
-    value = cell.value if isinstance(cell, Number) else cell
-    return value if value is not None and math.isfinite(value) else None
+    return leading_number(cell) if isinstance(cell, str) else cell_value(cell)

@@ -100,6 +100,11 @@ def empty_state(title: str, text: str = "", *actions: Any, symbol: str = "info")
     return html.Div(children, className="empty")
 
 
+def skeleton() -> Component:
+    """What stands where a result is on its way."""
+    return html.Div(className="skeleton")
+
+
 def problem(message: str) -> Component:
     """Why there is no result."""
     return html.Div([icon("alert"), html.P(message)], className="problem", role="alert")

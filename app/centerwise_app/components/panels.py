@@ -12,7 +12,7 @@ from centerwise.errors import CenterwiseError
 from centerwise.report.blocks import Section
 from centerwise_app.callbacks import STUDY_ID, callback, clientside_callback, reload_page
 from centerwise_app.components.blocks import draw
-from centerwise_app.components.controls import empty_state, problem
+from centerwise_app.components.controls import empty_state, problem, skeleton
 from centerwise_app.components.scenes import Cause, Scene, decide
 from centerwise_app.errors import NotFoundError, explain, may_pass
 from centerwise_app.jobs.job import Job
@@ -40,10 +40,6 @@ def _instead(error: Exception) -> Component:
     return error.state if isinstance(error, NotReady) else problem(explain(error))
 
 
-def _skeleton() -> Component:
-    return html.Div(className="skeleton")
-
-
 class LivePanel:
     """Shows `show(study, *inputs)`, for work that takes a few hundredths of a second."""
 
@@ -59,7 +55,7 @@ class LivePanel:
 
     def layout(self) -> Component:
         """Where it stands on the page."""
-        return html.Div(_skeleton(), id=self.id, className="panel-body")
+        return html.Div(skeleton(), id=self.id, className="panel-body")
 
 
 @dataclass
@@ -139,7 +135,7 @@ class JobPanel:
         stores = ("seen", "handle", "status", "news", "followed", "finished")
         children = [
             html.Div(bar, className="job-bar"),
-            html.Div(_skeleton(), id=part("body"), className="panel-body"),
+            html.Div(skeleton(), id=part("body"), className="panel-body"),
             *(dcc.Store(id=part(store)) for store in stores),
         ]
         phase: dict[str, Any] = {"data-phase": "loading"}
@@ -227,4 +223,4 @@ class JobPanel:
             if drawn is not None:
                 return drawn, name
         # Whatever result is on the page stays, faded, until there is a newer one.
-        return (no_update, content) if content else (_skeleton(), None)
+        return (no_update, content) if content else (skeleton(), None)

@@ -6,7 +6,9 @@ with loading():
     from numba.core.registry import cpu_target
 
     import centerwise_app.jobs.worker  # noqa: F401
+    from centerwise_app.jobs.job import code_version
     from centerwise_app.pages import discover_pages
 
     discover_pages()
+    code_version()
     cpu_target.target_context.refresh()  # numba would do this before loading its first kernel.

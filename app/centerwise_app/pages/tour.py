@@ -1,6 +1,5 @@
 """The guided tour: an index that travels beside one that does not."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -108,9 +107,10 @@ def _on_one_scale(charts: list[Chart]) -> list[Chart]:
 
 def _present(tour: Tour, position: int) -> list[Component]:
     step = STEPS[position]
-    blocks: Sequence[Block]
+    blocks: list[Block]
     if step.chart:
-        blocks = _on_one_scale([_chart(*both, step) for both in zip(tour.groups, tour.centers, strict=True)])
+        charts = [_chart(*both, step) for both in zip(tour.groups, tour.centers, strict=True)]
+        blocks = [*_on_one_scale(charts)]
     else:
         blocks = [next(blocks_of(centers_sections(centers), Answer)) for centers in tour.centers]
     columns = [

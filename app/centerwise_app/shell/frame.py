@@ -8,7 +8,6 @@ from dash.development.base_component import Component
 
 import centerwise_app.shell.routing  # noqa: F401  Its callback fills the frame.
 from centerwise.figures.theme import FONT, INK, PRIMARY
-from centerwise_app.components.blocks import graph
 
 _BLUES = (
     "#eaf4fa",
@@ -27,6 +26,8 @@ _DEFAULTS = {
     "Portal": {"target": "#overlays"},
     # The placeholder is not a menu item, and a menu may hold nothing else.
     "Menu": {"withInitialFocusPlaceholder": False},
+    # Otherwise every option of every closed list is drawn with the page.
+    "Combobox": {"keepMounted": False},
     "Modal": {
         "centered": True,
         "padding": "lg",
@@ -54,14 +55,12 @@ def frame() -> Component:
         dcc.Store(id="page-reload"),
         dcc.Store(id="page-target"),
         dcc.Store(id="page-title"),
+        dcc.Store(id="header-shown"),
         html.A("Skip to the page", href="#content", className="skip-link"),
         html.Header(id="header"),
         html.Div([html.Div(id="navigation"), html.Main(id="content", tabIndex=-1)], id="frame"),
         dmc.Modal(id="dialog"),
         dmc.NotificationContainer(id="notifications", position="top-center"),
-        # Makes the browser load plotly while the user is still reading the first page.
-        html.Div(
-            graph("preload", {"data": [], "layout": {}}, staticPlot=True, responsive=False), hidden=True
-        ),
+        html.Div(id="preload", hidden=True),
     ]
     return dmc.MantineProvider(children, theme=_THEME, forceColorScheme="light")

@@ -72,7 +72,7 @@ def _row(entry: Entry) -> Component:
     )
     cells = [
         html.Div([name, *badges(entry.example, entry.owner), *shared], className="study-title"),
-        html.Span(counted(entry.rows, "row") if entry.rows else "Not read yet"),
+        html.Span(counted(entry.rows, "row") if entry.rows else "No rows read"),
         html.Span(_ago(entry.used)),
         html.Div(study_menu(entry.id, entry.name, entry.owner)),
     ]

@@ -19,14 +19,14 @@ def navigation(study: Study, current: Page) -> Component:
 
     def link(page: Page, owner: Study | None) -> Component:
         state = " current" if page == current else " waiting" if owner and page.lacks(owner) else ""
-        label = [icon(page.slug), html.Span(page.title)]
-        if page == current:
-            label.append(html.Span("(this page)", className="unseen"))
+        label: Any = (
+            [page.title, html.Span(" (this page)", className="unseen")] if page == current else page.title
+        )
         href = page_address(owner, page.slug) if owner else address(page.slug)
-        return dcc.Link(label, href=href, title=page.title, className="nav-link" + state)
+        return dcc.Link(label, href=href, title=page.title, className=f"nav-link icon-{page.slug}{state}")
 
     links: list[Component] = [
-        dcc.Link([icon("back"), html.Span("All studies")], href=address(), className="nav-link")
+        dcc.Link("All studies", href=address(), title="All studies", className="nav-link icon-back")
     ]
     if study.id != DESK:
         links += [

@@ -6,7 +6,8 @@ from centerwise.errors import InputError
 from centerwise.progress import Progress, Update
 from centerwise.values import Result
 from centerwise_app.callbacks import reload_page
-from centerwise_app.components.panels import JobPanel, NotReady
+from centerwise_app.components.controls import skeleton
+from centerwise_app.components.panels import JobPanel
 from centerwise_app.jobs.job import job
 from centerwise_app.store.study import Study
 
@@ -31,11 +32,11 @@ def read_upload(study: Study, request: int, progress: Progress) -> Done:
 
 
 def _ask(study: Study) -> int:
-    if not study.unread:
+    if study.unread:
+        study.require_owner()
+    else:
         reload_page()
-        raise NotReady("The file has been read")
-    study.require_owner()
     return study.record.rereads
 
 
-READING = JobPanel(read_upload, lambda done: (), ask=_ask)
+READING = JobPanel(read_upload, lambda done: [skeleton()], ask=_ask)

@@ -4,10 +4,11 @@ import time
 from typing import Any
 
 import flask
-from dash import ClientsideFunction, Input, Output, dcc, html, remount
+from dash import ClientsideFunction, Input, Output, State, dcc, html, no_update, remount
 from dash.development.base_component import Component
 
 from centerwise_app.callbacks import callback, clientside_callback
+from centerwise_app.components.blocks import graph
 from centerwise_app.components.controls import empty_state, link_button, problem
 from centerwise_app.components.show_code import code_button
 from centerwise_app.errors import NotFoundError, explain
@@ -21,26 +22,39 @@ from centerwise_app.shell.reading import READING
 from centerwise_app.store.folders import DESK
 from centerwise_app.store.study import Study
 
+# Makes the browser load plotly once the first page is drawn, while the user is still reading it.
+_PRELOAD = graph("preload-graph", {"data": [], "layout": {}}, staticPlot=True, responsive=False)
+
 
 @callback(
     Output("header", "children"),
     Output("navigation", "children"),
     Output("content", "children"),
     Output("page-title", "data"),
+    Output("header-shown", "data"),
+    Output("preload", "children"),
     Input("location", "pathname"),
     Input("page-reload", "data"),
+    State("header-shown", "data"),
 )
-def route(pathname: str, _: Any) -> tuple[Any, Any, Any, str]:
-    """The header, the navigation, the page and its title."""
-    parts = (pathname or "").removeprefix(services().settings.prefix).strip("/").split("/")
+def route(pathname: str, _: Any, shown: str | None) -> tuple[Any, ...]:
+    """The header if it has changed, the navigation, the page and its title."""
+    study, links, content, title = _resolve(pathname or "")
+    named = f"{study.id} {study.name}" if study else ""
+    head = no_update if named == shown else header(study)
+    return head, links, remount(content), title, named, _PRELOAD if shown is None else no_update
+
+
+def _resolve(pathname: str) -> tuple[Study | None, Component | None, Component, str]:
+    parts = pathname.removeprefix(services().settings.prefix).strip("/").split("/")
     if parts == [""]:
-        return header(None), None, remount(home()), ""
+        return None, None, home(), ""
     try:
         study, page = _find(parts)
     except Exception as error:
         title = "Not found" if isinstance(error, NotFoundError) else "This cannot be opened"
-        return header(None), None, remount(_dead_end(title, explain(error))), title
-    return header(study), navigation(study, page), remount(_page(study, page)), page.title
+        return None, None, _dead_end(title, explain(error)), title
+    return study, navigation(study, page), _page(study, page), page.title
 
 
 clientside_callback(ClientsideFunction("centerwise", "setTitle"), Input("page-title", "data"))

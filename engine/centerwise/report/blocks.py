@@ -4,11 +4,17 @@ The dashboard, the terminal, the HTML report and the spreadsheet export each ren
 so their words and numbers cannot differ. Every string is plain text, never markup.
 """
 
+import math
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from centerwise.figures.theme import Figure
+
+_FIGURE = re.compile(
+    r"[<>≥≤]?\s?([-−+]?\d[\d,]{0,30}(?:\.\d+)?(?:e[-+]?\d\d?)?)%?(?:\s*(?:\(.*\)|to .*))?|–|"
+)
 
 Tone = Literal["good", "caution", "bad", "neutral"]
 
@@ -69,6 +75,15 @@ class Table:
     rows: tuple[tuple[str | int | Number, ...], ...]
     note: str = ""
 
+    @property
+    def numeric(self) -> list[bool]:
+        """Which columns are set to the right: those after the first whose cells are mostly figures."""
+        figures = (
+            [not isinstance(cell, str) or bool(_FIGURE.fullmatch(cell)) for cell in row] for row in self.rows
+        )
+        counts = [*map(sum, zip(*figures, strict=True))] or [0] * len(self.columns)
+        return [position > 0 and 2 * count > len(self.rows) for position, count in enumerate(counts)]
+
 
 @dataclass(frozen=True)
 class Code:
@@ -101,3 +116,16 @@ def cell_text(cell: str | int | Number) -> str:
     if isinstance(cell, Number):
         return cell.text
     return cell if isinstance(cell, str) else f"{cell:,}"
+
+
+def cell_value(cell: str | int | Number) -> float | None:
+    """The finite number that a cell holds. Text holds none."""
+    if not isinstance(cell, Number):
+        return None if isinstance(cell, str) else int(cell)
+    return float(cell.value) if cell.value is not None and math.isfinite(cell.value) else None
+
+
+def leading_number(text: str) -> float | None:
+    """The figure with which a cell of text such as "1.2 (0.9 to 1.6)" begins."""
+    figure = _FIGURE.fullmatch(text)
+    return float(figure[1].replace("−", "-").replace(",", "")) if figure and figure[1] else None

@@ -54,7 +54,7 @@ def script(parts: Iterable[Part], specification: Specification, origin: Origin) 
 
 
 def risk_script(
-    model: str | tuple[Specification, Origin], values: Keywords, time: float, center: str | None
+    model: str | tuple[Specification, Origin], values: Mapping[str, Any], time: float, center: str | None
 ) -> str:
     """One patient's risk, from a model's file or from the study that it is developed on."""
     if isinstance(model, str):

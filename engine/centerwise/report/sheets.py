@@ -13,7 +13,7 @@ import xlsxwriter
 
 from centerwise.figures.theme import MUTED, PRIMARY
 from centerwise.formatting import NOT_AVAILABLE
-from centerwise.report.blocks import Number, Table, cell_text
+from centerwise.report.blocks import Table, cell_text, cell_value
 from centerwise.report.document import Document
 
 Value = str | float | None
@@ -42,18 +42,12 @@ def columns_of(table: Table) -> Iterator[Column]:
         if all(isinstance(cell, str) for cell in cells):
             yield Column(name, list(shown), shown)
             continue
-        yield Column(name, list(map(_number, cells)), shown)
+        yield Column(name, list(map(cell_value, cells)), shown)
         if any(
             text not in ("", NOT_AVAILABLE) if isinstance(cell, str) else not _ONE_NUMBER.fullmatch(text)
             for cell, text in zip(cells, shown, strict=True)
         ):
             yield Column(f"{name}, as shown", list(shown), shown)
-
-
-def _number(cell: str | int | Number) -> float | None:
-    if not isinstance(cell, Number):
-        return None if isinstance(cell, str) else int(cell)
-    return float(cell.value) if cell.value is not None and math.isfinite(cell.value) else None
 
 
 def frame_of(table: Table) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import json
-import re
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
@@ -16,10 +15,10 @@ from pydantic_core import to_json
 
 from centerwise.analysis.parts import TITLES
 from centerwise.figures.theme import CONFIG
-from centerwise.report import tripod
 from centerwise.report.blocks import Block, Chart, Table, cell_text
 from centerwise.report.document import Document, saved_of, script_of
 from centerwise.report.methods import methods
+from centerwise.report.tripod import SOURCE, checklist
 
 PAGE_HEIGHT = 1080
 """The pixels of a figure that fit on a sheet of A4 or Letter with its caption, at the scale of report.css."""
@@ -40,8 +39,8 @@ def webpage(document: Document) -> bytes:
         cautions=cautions,
         missing=[TITLES[part] for part in findings.failures],
         methods=methods(findings),
-        checklist=tripod.checklist(findings),
-        checklist_source=tripod.SOURCE,
+        checklist=checklist(findings),
+        checklist_source=SOURCE,
         script=script_of(findings),
         specification=_compact(saved_of(findings).brief()),
         # "<" occurs only inside JSON strings, where its escape cannot end the script element.
@@ -95,17 +94,6 @@ def _rows(blocks: Iterable[Block]) -> list[list[Block]]:
     return rows
 
 
-def _numeric(table: Table) -> list[bool]:
-    """Which columns are set to the right: those after the first whose cells are mostly figures."""
-    return [
-        position > 0
-        and 2 * sum(not isinstance(cell, str) or bool(re.match(r"[-−<>–]?\d|–|$", cell)) for cell in cells)
-        > len(cells)
-        for position in range(len(table.columns))
-        for cells in [[row[position] for row in table.rows]]
-    ]
-
-
 def _letters(table: Table) -> int:
     """About how wide a table is if only its headings wrap."""
     words = ([len(word) for word in name.split()] for name in table.columns)
@@ -127,7 +115,6 @@ def _environment() -> jinja2.Environment:
         "kind": lambda block: type(block).__name__,
         "cell": cell_text,
         "rows": _rows,
-        "numeric": _numeric,
         "letters": _letters,
         "fit": lambda height: round(min(1, PAGE_HEIGHT / height), 3),
     }
