@@ -226,3 +226,10 @@ def test_the_event_gets_a_noun_only_where_its_coding_plainly_gives_one(outcome, 
     model = example_model("strata").model_copy(update={"outcome": outcome})
     assert f"risk of {noun} by" in patient_sections(model, outlook(model, Case()))[0].blocks[0].headline
     assert f"“{outcome}”" in provenance(model)
+
+
+def test_long_follow_up_still_offers_the_risk_by_one_and_five_years():
+    options = {"time": "rtime", "event": "recur", "unit": "days", "predictors": ["age"], "bootstrap": 0}
+    model = cw.develop(cw.example("rotterdam"), **options).model
+    assert model.landmarks[:7] == (365, 730, 1096, 1461, 1826, 2192, 2922)
+    assert set(model.landmarks) <= set(model.times)

@@ -109,11 +109,9 @@ def _show(study: ui.Study, shown: str, *patient: Any) -> Iterable[Section]:
     return patient_sections(model, outlook(model, _case(model, *patient)))
 
 
-def patient_code(study: ui.Study, shown: list[str], *patient: Any) -> str:
+def patient_code(study: ui.Study, shown: str, *patient: Any) -> str:
     """The code that gives the risk on the page, from the values of `CODE_STATES`."""
-    if not shown:
-        raise InputError("There is no model yet, so there is no code to show.")
-    model, file = _model(study, shown[0]), study.record.attachments.get(MODEL_FILE)
+    model, file = _model(study, shown), study.record.attachments.get(MODEL_FILE)
     answer = outlook(model, _case(model, *patient))
     source = file.filename if file else exportable(study, "development")
     return risk_script(source, answer.values, answer.time, answer.center)
@@ -125,9 +123,8 @@ def _patient(kind: type[Input] | type[State]) -> list[Input | State]:
     return [values, kind(question, "value"), State(question, "id")]
 
 
-_STORE = {"type": "calculator-model", "only": 0}  # by a pattern, “Show code” works where there is no model
-_SHOWN = State(_STORE, "data")
-CODE_STATES = (State(_STORE | {"only": ALL}, "data"), *_patient(State))
+_SHOWN = State("calculator-model", "data")
+CODE_STATES = (_SHOWN, *_patient(State))
 PANEL = ui.LivePanel("calculator-results", _show, [_SHOWN, *_patient(Input)])
 
 
@@ -148,7 +145,7 @@ def _calculator(model: Model, source: Path, *actions: Component) -> list[Compone
         html.P("Nothing typed here is stored or logged.", className="footnote"),
     )
     return [
-        dcc.Store(id=_STORE, data=source.name),
+        dcc.Store(id="calculator-model", data=source.name),
         html.Div([html.P(provenance(model)), *actions], className="card model-bar"),
         html.Div(ui.with_sidebar(patient, PANEL.layout()), className="calculator"),
     ]

@@ -10,6 +10,7 @@ from dash.development.base_component import Component
 from centerwise.analysis.outline import Offered, Outline
 from centerwise.data.examples import example
 from centerwise.data.keywords import checked
+from centerwise.data.numerals import typed_number
 from centerwise.data.specification import CohortSpec
 from centerwise.data.timeline import YEAR
 from centerwise.development.external import External
@@ -32,7 +33,7 @@ from centerwise_app.pages.develop.jobs import (
     patients_of,
     second_file,
 )
-from centerwise_app.pages.develop.typed import box_number, box_numbers
+from centerwise_app.pages.develop.typed import typed_numbers
 
 SIDES = {"higher": "The higher level", "lower": "The lower level"}
 GBSG = "686 node-positive patients, whose event is recurrence or death."
@@ -48,8 +49,6 @@ def _ask(study: ui.Study, values: list[Any], ids: list[dict[str, str]]) -> Cohor
     }
     if model_file(study) is None:
         raise InputError("The model's settings have changed. Develop it again first.")
-    if not given:
-        raise ui.NotReady("The file has yet to be read")
     outcome = {part: value for (part, column, _), value in given.items() if not column and value}
     if not {"time", "event", "event_values"} <= outcome.keys():
         raise ui.NotReady(
@@ -69,11 +68,11 @@ def _ask(study: ui.Study, values: list[Any], ids: list[dict[str, str]]) -> Cohor
             {
                 "column": name,
                 "source": own["source"],
-                "cutpoints": box_numbers(own.get("cutpoints"), f"the cutpoints of “{name}”"),
+                "cutpoints": typed_numbers(own.get("cutpoints"), f"the cutpoints of “{name}”"),
                 "levels": own.get("levels", ()),
                 "upper_inclusive": own.get("side") == "lower",
                 "recode": [(old, new) for old, new in recode if new not in (None, old)],
-                "factor": box_number(own.get("factor")) or 1,
+                "factor": typed_number(str(own.get("factor"))) or 1,
             }
         )
     study.update(external=checked(ExternalSpec, cohort={"outcome": outcome}, sources=sources))
@@ -230,12 +229,13 @@ RESULTS = ui.JobPanel(
 )
 
 
-@ui.study_callback(Output("external-form", "children"), READING.finished)
-def _form(study: ui.Study, read: Any) -> list[Component]:
-    second, path = second_file.cached(study) if read else None, model_file(study)
-    if second is None or path is None:
-        return []
-    model, saved = model_in(path), study.specification.external
+@ui.study_callback(READING.finished, prevent_initial_call=True)
+def _once_read(study: ui.Study, finished: str | None) -> None:
+    if finished:
+        ui.reload_page()
+
+
+def _form(second: Outline, model: Model, saved: ExternalSpec | None) -> list[Component]:
     sources = [_source(predictor, second, saved) for predictor in model.inputs]
     columns: Component = html.Div(sources, className="external-sources")
     if all(_is_settled(each) for each in sources):
@@ -251,7 +251,9 @@ def _is_settled(source: Any) -> bool:
 
 def _drop_zone(study: ui.Study, model: Model) -> list[Component]:
     needed = series(each.name for each in model.inputs)
-    hint = f"It needs a time, an event and {needed}. They may be named and coded differently."
+    hint = (
+        f"It needs a time, an event and the predictors, which may be named and coded differently: {needed}."
+    )
     parts = [ui.attachment_upload(study, SECOND_FILE, "Drop a file of other patients here", hint)]
     if study.writable and _is_rotterdam(study):
         button = dmc.Button("Use the German trial (gbsg)", id="external-example")
@@ -279,9 +281,11 @@ def layout(study: ui.Study) -> Any:
     )
     about = [html.Span(GBSG, className="muted")] * (_is_rotterdam(study) and held.filename == "gbsg.csv")
     name = html.Div([html.Strong(held.filename), *about, remove], className="external-file")
+    if (second := second_file.cached(study)) is None:
+        return [ui.controls(name), READING.layout()]
     return [
         dcc.Store(id="external-report", data=ui.page_address(study, "report")),
-        ui.controls(name, READING.layout(), html.Div(id="external-form", className="stack")),
+        ui.controls(name, *_form(second, model, study.specification.external)),
         RESULTS.layout(),
     ]
 

@@ -37,7 +37,7 @@ def freeze(
     grid = _grid_times(end, cohort.unit, fitted.horizon)
     if (cohort.time == end).sum() >= FEWEST_AT_RISK and end not in grid:
         grid = np.append(grid, end)  # follow-up closed on a date that is no one patient's
-    landmarks = round_times(end, cohort.unit, 15)
+    landmarks = _landmarks(end, cohort.unit)
     if fitted.horizon <= end:
         landmarks = np.union1d(
             landmarks[~np.isclose(landmarks, fitted.horizon, rtol=0.002)], [fitted.horizon]
@@ -80,6 +80,12 @@ def freeze(
     )
 
 
+def _landmarks(end: float, unit: str | None) -> Array:
+    """Evenly spaced round times, and however long the follow-up, each of the first five years."""
+    years = round_times(5.01 * YEAR[unit], unit, 6) if unit in YEAR else np.empty(0)
+    return np.union1d(round_times(end, unit, 15), years[years <= end])
+
+
 def _grid_times(end: float, unit: str | None, horizon: float) -> Array:
     """Every time to keep, those most likely to be asked for first.
 
@@ -93,7 +99,7 @@ def _grid_times(end: float, unit: str | None, horizon: float) -> Array:
         (
             [horizon],
             (np.arange(1, 31) * YEAR["days"]).round() if days else [],
-            round_times(end, unit, 15),
+            _landmarks(end, unit),
             (30, 90, 180, 28, 14, 7) if days else [],
             round_times(end, None, 15),
             round_times(end, unit, 64),

@@ -60,7 +60,7 @@ def survival_curves(model: Model, outlook: Outlook) -> Figure:
         traces,
         xaxis=axis(unit.capitalize() if unit else "Time", range=[0, x[-1]], hoverformat=".3~r"),
         yaxis=axis("Chance of not having had the event", range=[0, 1.02], tickformat=".0%"),
-        margin=margin(76, top=56 if benefit else 12),
+        margin=margin(76, top=56 if benefit else 16),
         shapes=[rule(x=outlook.time / scale)],
         showlegend=benefit is not None,
         hovermode="x",
@@ -137,7 +137,7 @@ def _score_axis(model: Model, outlook: Outlook | None) -> dict[str, Any]:
 
 def _marked(outlook: Outlook | None) -> dict[str, Any]:
     if outlook is None:
-        return {"margin": margin(76, top=12)}
+        return {"margin": margin(76, top=16)}
     label = {
         "text": "This patient",
         "x": outlook.score,

@@ -68,8 +68,8 @@ def forest_figure(terms: Sequence[TermSummary]) -> Figure:
     )
     return figure(
         [points, {"type": "scatter", "x": [None], "y": [None], "yaxis": "y2"}],
-        height=100 + ROW * max(len(rows), 3),
-        margin=margin(room_for(labels), room_for(written), 8),
+        height=110 + ROW * max(len(rows), 3),
+        margin=margin(room_for(labels), room_for(written), 26),
         showlegend=False,
         xaxis=ratio_axis("Hazard ratio", low.min(), high.max()),
         yaxis=_rows(labels),
@@ -94,7 +94,7 @@ def effect_figure(curve: EffectCurve, unit: str | None) -> Figure:
     return figure(
         traces,
         height=300,
-        margin=margin(top=44 if any(curve.labels) else 12),
+        margin=margin(top=44 if any(curve.labels) else 16),
         showlegend=any(curve.labels),
         xaxis=axis(along),
         yaxis=ratio_axis(
@@ -117,7 +117,7 @@ def residual_figure(residuals: Residuals) -> Figure:
     return figure(
         [points],
         height=280,
-        margin=margin(76, top=12),
+        margin=margin(76, top=16),
         xaxis=axis(residuals.label),
         yaxis=axis("Mean martingale residual"),
         shapes=[rule(y=0)],
@@ -175,7 +175,7 @@ def stability_figure(stability: Sequence[Stability], selected: Sequence[str]) ->
     return figure(
         traces,
         height=max(100 + 20 * len(ranked), 400),
-        margin=margin(room_for(labels), 28),
+        margin=margin(room_for(labels) + 16, 28),
         barmode="overlay",
         xaxis=axis("Resamples that kept the term", range=[0, 1.02], tickformat=".0%"),
         yaxis=_rows(labels, showgrid=False),

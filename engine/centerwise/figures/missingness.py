@@ -17,7 +17,7 @@ def _by_column(result: Missingness, trace: Trace, across: dict[str, Any]) -> Fig
     return figure(
         [trace],
         height=max(200, 80 + 26 * len(labels)),
-        margin=margin(room_for(labels), top=12),
+        margin=margin(room_for(labels), top=16),
         xaxis=across,
         yaxis=axis(range=[len(labels) - 0.5, -0.5], showgrid=False, **ticks),
     )

@@ -42,15 +42,15 @@ def predicted_means(
     squares = 0.0
     for i in range(n):
         row = np.uint64(donors[i])
-        c = np.uint64(cluster[row])
+        own = np.uint64(cluster[row])
         for a in range(p):
             x[i, a] = z[row, np.uint64(used[a])]
         if clusters > 1:
             for a in range(p):
-                sums[c, a] += x[i, a]
+                sums[own, a] += x[i, a]
         y[i] = z[row, target]
-        totals[c] += y[i]
-        sizes[c] += 1.0
+        totals[own] += y[i]
+        sizes[own] += 1.0
         squares += y[i] * y[i]
     gram, cross = x.T @ x, y @ x
     beta, factor = _regress(gram, cross)

@@ -10,11 +10,12 @@ from dash import ALL, Input, Output, State, html
 from dash.development.base_component import Component
 
 from centerwise.analysis.outline import Offered, outline
+from centerwise.data.numerals import typed_number
 from centerwise.development.specification import DevelopmentSpec, PredictorSpec
 from centerwise.errors import InputError
 from centerwise.formatting import plain
 from centerwise_app import ui
-from centerwise_app.pages.develop.typed import box_number, box_numbers
+from centerwise_app.pages.develop.typed import typed_numbers
 
 SHAPES = {
     "linear": "Straight line",
@@ -212,7 +213,7 @@ def _predictor(name: str, shape: str, knots: str) -> dict[str, Any]:
     if shape.startswith(REFERENCE):
         return {"form": "categorical", "reference": shape.removeprefix(REFERENCE)}
     if shape == "knots":
-        if len(places := box_numbers(knots, f"the knots of “{name}”")) < 3:
+        if len(places := typed_numbers(knots, f"the knots of “{name}”")) < 3:
             raise InputError(f"Type at least three knots for “{name}”, such as 40, 55, 70.")
         return {"form": "spline", "knots": places}
     return {"form": "spline", "knots": int(shape)} if shape.isdigit() else {"form": shape}
@@ -225,7 +226,7 @@ def read(
     given = dict(zip(FIELDS, values, strict=True))
     names = [name for name in given["predictors"] if name not in given["components"]]
     held = _held(ids, shapes, knots)
-    group = {"columns": given["components"], "count": int(box_number(given["count"]) or 1)}
+    group = {"columns": given["components"], "count": int(typed_number(str(given["count"])) or 1)}
     return {
         "predictors": [
             {"column": name, "keep": name in given["keep"]}

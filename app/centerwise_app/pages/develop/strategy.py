@@ -6,9 +6,9 @@ import dash_mantine_components as dmc
 from dash import Input, Output
 from dash.development.base_component import Component
 
+from centerwise.data.numerals import typed_number
 from centerwise.development.specification import SelectionSpec, ValidationSpec
 from centerwise_app import ui
-from centerwise_app.pages.develop.typed import box_number
 
 DIRECTIONS = {
     "none": "None: keep every term",
@@ -123,7 +123,7 @@ ui.callback(
 def read(*values: Any) -> dict[str, Any]:
     """The fields of the specification that the card states. An empty box keeps its default."""
     given = dict(zip((*NUMBERS, *CHOICES, *SWITCHES), values, strict=True))
-    given |= {name: box_number(given[name]) for name in NUMBERS}
+    given |= {name: typed_number(str(given[name])) for name in NUMBERS}
     given["holdout"] = round(given["holdout"] / 100, 12) if given["holdout"] else None
     given = {name: value for name, value in given.items() if value is not None}
     parts = {

@@ -1,22 +1,13 @@
-"""What the boxes of a form hold, as numbers."""
+"""A list of numbers as people type it."""
 
 import re
-from typing import Any
 
 from centerwise.data.numerals import typed_number
 from centerwise.errors import InputError
 
 
-def box_number(value: Any) -> float | None:
-    """A number box holds text while it is empty or half typed."""
-    try:
-        return float(value)
-    except (TypeError, ValueError):
-        return None
-
-
-def box_numbers(text: str | None, what: str) -> tuple[float, ...]:
-    """A list of numbers. Between semicolons they may have decimal commas."""
+def typed_numbers(text: str | None, what: str) -> tuple[float, ...]:
+    """Between semicolons they may have decimal commas."""
     text = (text or "").strip()
     tight = len(re.findall(r"\d,\d", text))
     # "2,5" could be one number or two, and "2,5 7,5" two or four.
