@@ -10,7 +10,12 @@
       .map((trace) => [trace, trace.customdata.map(decodeURIComponent).indexOf(picked)])
       .filter(([, at]) => at >= 0);
     const column = (key) => found.map(([trace, at]) => trace[key]?.[at] ?? null);
-    return { x: column("x"), y: column("y"), text: column("text") };
+    // A name near either edge runs inward.
+    const textposition = found.map(([{ x }, at]) => {
+      const along = (x[at] - Math.min(...x)) / (Math.max(...x) - Math.min(...x));
+      return along > 0.75 ? "top left" : along < 0.15 ? "top right" : "top center";
+    });
+    return { x: column("x"), y: column("y"), text: column("text"), textposition };
   }
 
   // A new figure gets its mark before it is drawn, and so is drawn only once.
@@ -22,7 +27,6 @@
       meta: "picked",
       mode: "markers+text",
       marker: { color, size: 14, line: { color: "#fff", width: 1.5 } },
-      textposition: "top center",
       textfont: { color, weight: 600, shadow: "auto" },
       cliponaxis: false,
       hoverinfo: "skip",
@@ -42,8 +46,8 @@
     mark(picked) {
       for (const plot of document.querySelectorAll(".js-plotly-plot")) {
         if (plot.data?.at(-1)?.meta !== "picked") continue;
-        const { x, y, text } = places(plot.data);
-        Plotly.restyle(plot, { x: [x], y: [y], text: [text] }, plot.data.length - 1);
+        const update = Object.entries(places(plot.data)).map(([key, values]) => [key, [values]]);
+        Plotly.restyle(plot, Object.fromEntries(update), plot.data.length - 1);
       }
       if (picked && document.activeElement === picker()) {
         document.querySelector(".by-center")?.scrollIntoView({ behavior: "smooth" });

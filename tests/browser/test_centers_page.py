@@ -80,7 +80,7 @@ def test_a_picked_center_is_marked_everywhere_and_shows_its_curves(dashboard, pa
     expect(page.get_by_role("heading", name="Curves at Center 07")).to_be_visible()
     dashboard.go("Performance")
     expect(page.locator(".picked .headline")).to_contain_text("At Center 07")
-    expect(page.locator("[data-chart=performance-case-mix] .textpoint")).to_have_text("Center 07")
+    expect(page.locator("[data-chart=performance-concordance-case-mix] .textpoint")).to_have_text("Center 07")
     dashboard.go("Across centers")
     row = page.locator("[data-chart=forest-0] .point").first
     row.scroll_into_view_if_needed()

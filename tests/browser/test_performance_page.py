@@ -22,7 +22,7 @@ def test_the_stroke_trial_gives_the_full_page(dashboard, page):
     page.get_by_label("Horizon", exact=True).fill("1800")
     expect(page.get_by_role("alert")).to_contain_text("beyond follow-up")
     page.get_by_label("Horizon", exact=True).fill("180")
-    expect(page.locator(".chart .main-svg:first-child")).to_have_count(9)
+    expect(page.locator(".chart .main-svg:first-child")).to_have_count(5)
     theirs = reference("multicentre_ist")["discrimination_score"]
     for kind in ("harrell", "harrell_within_centre"):
         expect(page.locator("[data-table=performance-discrimination]")).to_contain_text(
@@ -50,6 +50,7 @@ def test_published_rates_are_typed_in_and_kept(dashboard, page):
     dashboard.settle()
     dashboard.select("Find your center", "Center 07")
     page.reload()
+    page.get_by_role("tab", name="Observed over expected").click()
     expect(
         page.locator("[data-chart=performance-ratio-funnel] .textpoint").get_by_text("Center 07")
     ).to_be_visible()

@@ -92,6 +92,8 @@ def test_detection_rises_from_the_tests_level_to_near_certainty():
     assert result.power[0].index_variance == 0 and result.power[0].detected.interval[0] < 0.05
     assert result.power[-1].detected.value > 0.9 and result.detectable > 0.1
     assert simulation_sections(result)[0].blocks[0].headline.startswith("Probably not")
+    early = simulation_sections(result.model_copy(update={"replicates": 5}))[0].blocks[0]
+    assert early.headline.startswith("So far") and early.tone == "neutral"
 
 
 def test_a_design_is_recovered_from_its_own_trial_whatever_the_unit_and_direction():

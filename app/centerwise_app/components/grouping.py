@@ -34,8 +34,9 @@ def save_groups(study: ui.Study, stored: dict[str, Any]) -> GroupSpec:
     return study.specification.groups
 
 
-def _opening(index: Index, saved: GroupSpec) -> GroupSpec:
+def opening_groups(study: ui.Study) -> GroupSpec:
     """What was saved, or the median where a numeric index has no cutpoint yet."""
+    index, saved = index_of(study.cohort()), study.specification.groups
     if index.levels is not None:
         placed = sorted(level for members in saved.levels for level in members) == sorted(index.levels)
         return GroupSpec(**dict(saved) | {"cutpoints": (), "levels": saved.levels if placed else ()})
@@ -151,8 +152,7 @@ def _level_controls(index: Index, spec: GroupSpec) -> list[Component]:
 
 def group_controls(study: ui.Study, *above: Component) -> list[Component]:
     """The slider and boxes, or a group for each level. `above` is drawn over the slider, at its width."""
-    index = index_of(study.cohort())
-    spec = _opening(index, study.specification.groups)
+    index, spec = index_of(study.cohort()), opening_groups(study)
     store = dcc.Store(id="grouping", data=spec.model_dump(mode="json"))
     if index.levels is not None:
         return [store, *above, *_level_controls(index, spec)]
@@ -171,8 +171,7 @@ def _references(spec: GroupSpec, index: Index) -> dict[str, str]:
 
 def group_options(study: ui.Study) -> list[Component]:
     """How the groups enter the model, for a page's further options."""
-    index = index_of(study.cohort())
-    spec = _opening(index, study.specification.groups)
+    index, spec = index_of(study.cohort()), opening_groups(study)
     codings = {key: label for key, label in _CODINGS.items() if spec.cutpoints or key != "continuous"}
     options = [ui.select(_id("reference"), "Compare with", _references(spec, index), str(spec.reference))]
     if spec.cutpoints or len(index.levels or ()) > 2:

@@ -18,9 +18,9 @@ from centerwise.report.blocks import Section
 from centerwise.report.centers import centers_sections
 from centerwise.report.own_center import own_center_blocks
 from centerwise_app import ui
-from centerwise_app.components.comparisons import comparison_tabs, opens_with
 from centerwise_app.components.grouping import GROUPS, group_controls, group_options, save_groups
 from centerwise_app.components.picking import PICKED, center_picker, require_center, unadjusted
+from centerwise_app.components.tabs import figure_tabs, opens_with
 
 USES = ("cohort", "groups", "centers", "scan", "score")
 _CONTROLS = (
@@ -69,7 +69,7 @@ def _present(result: Validation) -> Iterator[Section | Component]:
         if kind is None:
             yield from sections
             continue
-        figures = comparison_tabs(f"centers-{kind}", names, list(sections))
+        figures = figure_tabs(f"centers-{kind}", names, list(sections))
         if kind == "forest":
             both = html.Div([figures, html.Div(CENTER.layout(), className="picked")], className="beside")
             heading = html.H2("Center by center", className="section-title")

@@ -8,10 +8,11 @@ from dash import Input, Output, html
 from centerwise.analysis.api import groups_of
 from centerwise.analysis.description import describe_baseline
 from centerwise.analysis.groups import histogram_of
-from centerwise.data.groups import assign_groups, index_of
+from centerwise.data.groups import GroupSpec, assign_groups, index_of
 from centerwise.data.numerals import typed_number
 from centerwise.errors import InputError
-from centerwise.figures.groups import histogram_figure
+from centerwise.figures.groups import histogram_figure, levels_figure
+from centerwise.figures.theme import Figure
 from centerwise.formatting import plain
 from centerwise.report.blocks import Section
 from centerwise.report.description import baseline_sections
@@ -21,6 +22,7 @@ from centerwise_app.components.grouping import (
     GROUPS,
     group_controls,
     group_options,
+    opening_groups,
     save_groups,
     slider_range,
 )
@@ -42,7 +44,7 @@ def _baseline(study: ui.Study, stored: dict[str, Any], opened: str | None) -> li
     cohort, spec = study.cohort(), study.specification
     if not opened or spec.cohort is None:
         return []
-    groups = assign_groups(index_of(cohort), spec.groups.model_validate(stored))
+    groups = assign_groups(index_of(cohort), GroupSpec(**stored))
     sections = baseline_sections(describe_baseline(study.table(), spec.cohort, cohort, groups))
     if not sections:
         raise ui.NotReady("No other columns", "This study holds no characteristics to compare.")
@@ -53,23 +55,25 @@ CURVES = ui.LivePanel("groups-curves", _curves, [GROUPS, Input("groups-times", "
 BASELINE = ui.LivePanel("groups-baseline", _baseline, [GROUPS, Input("groups-baseline-fold", "value")])
 
 
-def _histogram(study: ui.Study, cutpoints: list[float], levels: list[list[str]]) -> dict[str, Any]:
+def _histogram(study: ui.Study, spec: GroupSpec) -> Figure:
     index = index_of(study.cohort())
     bars = study.remember(
         ("histogram", study.specification.cohort, study.specification.score), lambda: histogram_of(index)
     )
-    return histogram_figure(bars, cutpoints, levels, slider_range(index)[:2] if cutpoints else None)
+    if index.levels is not None:
+        return levels_figure(bars, spec.levels)
+    return histogram_figure(bars, spec.cutpoints, slider_range(index)[:2] if spec.cutpoints else None)
 
 
-@ui.study_callback(Output("groups-histogram", "figure"), GROUPS)
-def _recolor(study: ui.Study, stored: dict[str, Any]) -> dict[str, Any]:
-    return _histogram(study, stored["cutpoints"], stored["levels"])
+@ui.study_callback(Output("groups-histogram", "figure"), GROUPS, prevent_initial_call=True)
+def _recolor(study: ui.Study, stored: dict[str, Any]) -> Figure:
+    return _histogram(study, GroupSpec(**stored))
 
 
 def layout(study: ui.Study) -> list[Any]:
     """The histogram with its slider, over the results."""
-    cohort, saved = study.cohort(), study.specification.groups
-    histogram = ui.graph("groups-histogram", _histogram(study, [], []), displayModeBar=False)
+    cohort, saved = study.cohort(), opening_groups(study)
+    histogram = ui.graph("groups-histogram", _histogram(study, saved), displayModeBar=False)
     times = dmc.TagsInput(
         id="groups-times",
         label=f"Event-free rates at ({cohort.unit})" if cohort.unit else "Event-free rates at",

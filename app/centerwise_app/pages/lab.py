@@ -8,6 +8,7 @@ from dash import Input, Output, html, set_props
 
 from centerwise.analysis.simulation import Simulation, design_from, run_simulation
 from centerwise.data.keywords import checked
+from centerwise.data.numerals import typed_number
 from centerwise.errors import CenterwiseError, InputError
 from centerwise.progress import Progress
 from centerwise.report.simulation import describe_design, simulation_sections
@@ -40,10 +41,9 @@ def simulation(study: ui.Study, request: SimulationSpec, progress: Progress) -> 
 def _design(sizes: str, *values: Any) -> Design:
     numbers = {}
     for (name, (label, least, most)), value in zip(BOXES.items(), values, strict=True):
-        try:
-            numbers[name] = float(value)
-        except (TypeError, ValueError):
-            raise InputError(f"Enter a number for “{label}”.") from None
+        if (number := typed_number(str(value))) is None:
+            raise InputError(f"Enter a number for “{label}”.")
+        numbers[name] = number
         if not least <= numbers[name] <= most:
             raise InputError(f"“{label}” must lie between {least:g} and {most:g}.")
     share = round(numbers.pop("percent_poor") / 100, 12)

@@ -10,6 +10,7 @@ from centerwise.analysis.performance import Performance, performance_of
 from centerwise.data.cohort import Cohort
 from centerwise.data.groups import assign_groups, index_of
 from centerwise.data.keywords import checked
+from centerwise.data.numerals import typed_number
 from centerwise.data.profiles import profile_table
 from centerwise.data.timeline import default_horizon
 from centerwise.errors import InputError
@@ -19,9 +20,10 @@ from centerwise.progress import Progress
 from centerwise.report.blocks import Chart, Section
 from centerwise.report.own_center import own_performance
 from centerwise.report.performance import performance_sections
-from centerwise.report.performance_centers import TITLE
+from centerwise.report.performance_centers import TITLE, scales
 from centerwise_app import ui
 from centerwise_app.components.picking import PICKED, center_picker, require_center
+from centerwise_app.components.tabs import figure_tabs
 
 SOURCES = {
     "none": "None: rank patients only",
@@ -58,10 +60,7 @@ def _id(name: str) -> str:
 
 def _number(value: Any) -> float | None:
     """A number box holds text while it is empty or half typed."""
-    try:
-        return float(value)
-    except (TypeError, ValueError):
-        return None
+    return typed_number(str(value))
 
 
 def _share(percent: float) -> float:
@@ -119,15 +118,21 @@ def _expected(given: dict[str, Any], rates: Sequence[Any], sizes: Sequence[Any])
 
 
 def present(result: Performance) -> Iterator[Any]:
-    """The sections, with the picked center just above the figures of centers."""
+    """The sections, with the picked center over a tab for each measure's figures of centers."""
     for section in performance_sections(result):
         if section.title != TITLE or result.centers is None:
             yield section
             continue
-        charts = tuple(block for block in section.blocks if isinstance(block, Chart))
+        charts = [block for block in section.blocks if isinstance(block, Chart)]
         yield Section(TITLE, tuple(block for block in section.blocks if not isinstance(block, Chart)))
         yield html.Div(CENTER.layout(), id=_id("each"), className="by-center picked")
-        yield Section("", charts)
+        measures = [
+            Section(scale.title, own)
+            for name, scale in scales(result).items()
+            if (own := tuple(chart for chart in charts if chart.key.startswith(_id(name))))
+        ]
+        if measures:
+            yield figure_tabs(_id("measures"), [measure.title for measure in measures], measures)
 
 
 INPUTS = [
@@ -237,7 +242,7 @@ def layout(study: ui.Study) -> list[Any]:
     controls = ui.controls(
         ui.row(
             *center_picker(study),
-            ui.select(_id("source"), "Expected risks", SOURCES, source),
+            ui.select(_id("source"), "Expected risks", SOURCES, source, miw=250),
             ui.number(
                 _id("horizon"),
                 f"Horizon, in {cohort.unit}" if cohort.unit else "Horizon",
@@ -256,7 +261,7 @@ def layout(study: ui.Study) -> list[Any]:
                 ui.choice(_id("direction"), "In that one, higher is", ["worse", "better"], direction),
                 id=_id("for-compare"),
                 hidden=not spec.compare,
-                style={"flex": "0 0 auto"},
+                className="performance-direction",
             ),
         ),
         *(

@@ -24,14 +24,6 @@ def scan(study: ui.Study, request: None, progress: Progress) -> Scan:
 
 
 def ask(study: ui.Study, smallest: str, resamples: str) -> None:
-    index = index_of(study.cohort())
-    if index.levels is not None or len(np.unique(index.values)) <= 2:
-        holds = "categories, not numbers" if index.levels else "only two values"
-        raise ui.NotReady(
-            "There are no cutpoints to scan",
-            f"“{index.name}” holds {holds}. Its groups are on the Risk groups page.",
-            ui.link_button("Go to Risk groups", ui.page_address(study, "groups")),
-        )
     seed = study.specification.scan.seed
     study.update(scan=checked(ScanSpec, smallest_group=smallest, resamples=resamples, seed=seed))
 
@@ -89,6 +81,15 @@ def choose(study: ui.Study, *_: Any) -> None:
 
 
 def layout(study: ui.Study) -> list[Any]:
+    index = index_of(study.cohort())
+    if index.levels is not None or len(np.unique(index.values)) <= 2:
+        holds = "categories, not numbers" if index.levels else "only two values"
+        empty = ui.empty_state(
+            "There are no cutpoints to scan",
+            f"“{index.name}” holds {holds}. Its groups are on the Risk groups page.",
+            ui.link_button("Go to Risk groups", ui.page_address(study, "groups")),
+        )
+        return [empty]
     spec = study.specification.scan
     shares = {plain(share): percent(share) for share in sorted({0.05, 0.1, 0.2, 0.3, spec.smallest_group})}
     counts = {str(count): f"{count:,}" for count in sorted({200, 1000, spec.resamples})}

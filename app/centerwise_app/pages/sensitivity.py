@@ -12,8 +12,8 @@ from centerwise.progress import Progress
 from centerwise.report.blocks import Section
 from centerwise.report.sensitivity import sensitivity_sections
 from centerwise_app import ui
-from centerwise_app.components.comparisons import comparison_tabs, opens_with
 from centerwise_app.components.picking import center_picker
+from centerwise_app.components.tabs import figure_tabs, opens_with
 from centerwise_app.pages.centers import USES
 
 
@@ -29,7 +29,7 @@ def _present(result: Sensitivity) -> Iterator[Section | Component]:
     runs = groupby(sensitivity_sections(result), lambda section: opens_with(section, "assumptions"))
     for are_figures, run in runs:
         sections = list(run)
-        yield from [comparison_tabs("sensitivity-figures", names, sections)] if are_figures else sections
+        yield from [figure_tabs("sensitivity-figures", names, sections)] if are_figures else sections
 
 
 RESULTS = ui.JobPanel(check, _present)

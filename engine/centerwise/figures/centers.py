@@ -47,7 +47,7 @@ def _centers(
             f"Baseline risk {ratio(observed.baseline_risk[1, at])}",
             size_text(observed.patients[at], observed.events[at]),
         )
-        for at in order
+        for at in order.tolist()
     ]
     return [labels[at] for at in order], facts
 

@@ -28,42 +28,62 @@ _PLOT, _ROW, _GAP = 290, 20, 74  # pixels: the curves, a row of numbers at risk,
 _LONGEST = 18  # characters of a group's name
 
 
-def histogram_figure(
-    histogram: Histogram,
-    cutpoints: Sequence[float],
-    levels: Sequence[Sequence[str]],
-    ends: tuple[float, float] | None = None,
-) -> Figure:
-    """Patients by index value, colored by group. The axis fills the width, so that a slider can stand under it."""
-    if histogram.levels:
-        group_of = {level: group for group, members in enumerate(levels) for level in members}
-        group = np.array([group_of.get(level, at) for at, level in enumerate(histogram.levels)])
-    elif cutpoints or len(histogram.positions) > 2:
-        group = np.searchsorted(sorted(cutpoints), histogram.positions + 1e-9 * histogram.width, side="right")
-    else:
-        group = np.arange(len(histogram.positions))
-    groups = max(len(cutpoints), group.max()) + 1
-    bars = {
+def _bars(histogram: Histogram, group: np.ndarray, groups: int) -> Trace:
+    colors = [group_color(each, groups) for each in group]
+    return {
         "type": "bar",
-        "x": histogram.positions.tolist(),
-        "y": histogram.counts.tolist(),
-        "width": 0.88 * histogram.width,
-        "marker": {"color": [group_color(each, groups) for each in group]},
-        "hovertemplate": "%{y:,} patients<extra></extra>",
+        "marker": {"color": colors},
+        "customdata": histogram.counts.tolist(),
+        "hovertemplate": "%{customdata:,} patients<extra></extra>",
     }
-    along: dict[str, Any] = {"showgrid": False, "fixedrange": True, "automargin": bool(histogram.levels)}
-    if ends:
-        along["range"] = [ends[0] - histogram.width / 2, ends[1] + histogram.width / 2]
-    if histogram.levels or len(histogram.positions) <= 8:
-        labels = histogram.levels or [plain(position) for position in histogram.positions]
-        along |= named_ticks(histogram.positions.tolist(), short_labels(labels, _LONGEST))
-    # A bar centered on a cutpoint belongs to the higher group, so the line goes to its left.
-    lines = [cut - histogram.width / 2 if cut in histogram.positions else cut for cut in cutpoints]
+
+
+def levels_figure(histogram: Histogram, levels: Sequence[Sequence[str]]) -> Figure:
+    """Patients at each level of a categorical index, colored by group. The bars lie flat, to carry the names."""
+    names = histogram.levels or ()
+    group_of = {level: group for group, members in enumerate(levels) for level in members}
+    group = np.array([group_of.get(level, at) for at, level in enumerate(names)])
+    bars = _bars(histogram, group, group.max() + 1) | {
+        "orientation": "h",
+        "x": histogram.counts.tolist(),
+        "text": [text(name) for name in short_labels(names, _LONGEST)],
+        "constraintext": "none",
+        "insidetextanchor": "start",
+        "textangle": 0,
+    }
+    hidden = {"visible": False, "fixedrange": True}
     return figure(
         [bars],
+        height=8 + 28 * len(names),
+        margin=margin(0, 0, 4, 4),
+        xaxis=hidden,
+        yaxis=hidden | {"autorange": "reversed"},
+    )
+
+
+def histogram_figure(
+    histogram: Histogram, cutpoints: Sequence[float], ends: tuple[float, float] | None
+) -> Figure:
+    """Patients by index value, colored by group. The axis fills the width, so that a slider can stand under it."""
+    positions, width = histogram.positions, histogram.width
+    if cutpoints or len(positions) > 2:
+        group = np.searchsorted(sorted(cutpoints), positions + 1e-9 * width, side="right")
+    else:
+        group = np.arange(len(positions))
+    bars = _bars(histogram, group, max(len(cutpoints), group.max()) + 1)
+    along: dict[str, Any] = {"showgrid": False, "fixedrange": True, "automargin": False}
+    if ends:
+        along["range"] = [ends[0] - width / 2, ends[1] + width / 2]
+    if len(positions) <= 8:
+        along |= named_ticks(positions.tolist(), [plain(position) for position in positions])
+    # A bar centered on a cutpoint belongs to the higher group, so the line goes to its left.
+    lines = [cut - width / 2 if cut in positions else cut for cut in cutpoints]
+    return figure(
+        [bars | {"x": positions.tolist(), "y": histogram.counts.tolist(), "width": 0.88 * width}],
         height=140,
         margin=margin(0, 0, 4, 26),
-        xaxis=axis(**along),
+        # At the figure's edge, half a label would be cut off.
+        xaxis=axis(ticklabeloverflow="hide past div", **along),
         yaxis=axis(visible=False, fixedrange=True),
         shapes=[rule(x=x, color=INK, dash="dash") for x in lines],
     )
@@ -129,7 +149,7 @@ def _survival(
     return figure(
         traces,
         height=whole + 64,
-        margin=margin(max(72, room_for(names) + 12), bottom=20),
+        margin=margin(max(80, room_for(names) + 14), bottom=20),
         xaxis=_time_axis(ticks, wording.unit, end),
         yaxis=axis(
             "1 − cumulative incidence" if wording.competing else "Event-free",

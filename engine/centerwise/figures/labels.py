@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 from centerwise.figures.theme import text
 
@@ -37,6 +38,6 @@ def room_for(labels: Sequence[str], size: int = 13) -> int:
     return round(size * max(widths, default=0)) + 30
 
 
-def named_ticks(positions: Sequence[float], labels: Sequence[str]) -> dict[str, list[float] | list[str]]:
+def named_ticks(positions: Sequence[float], labels: Sequence[str]) -> dict[str, Any]:
     """The options of an axis with a label at each position. The labels are escaped here."""
     return {"tickvals": list(positions), "ticktext": [text(label) for label in labels]}

@@ -13,7 +13,6 @@ from centerwise.figures.theme import (
     dots,
     figure,
     line,
-    margin,
     packed,
     translucent,
 )
@@ -67,7 +66,6 @@ def calibration_figure(calibration: Calibration, when: str) -> Figure:
     return figure(
         traces,
         height=_HEIGHT,
-        margin=margin(left=72),
         bargap=0.1,
         xaxis=_share_axis(f"Predicted risk by {when}", top, anchor="y2"),
         yaxis=_share_axis("Observed risk", top, domain=[0.15, 1]),

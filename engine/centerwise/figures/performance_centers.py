@@ -170,7 +170,7 @@ def funnel_figure(centers: ByCenter, values: CenterValues, pooled: Pooled, scale
     return figure(
         traces,
         height=_height(values),
-        margin=margin(left=72, top=64),
+        margin=margin(top=64),
         xaxis=axis("Precision (larger centers to the right)", range=[0, float(grid[-1])]),
         yaxis=_linear(scale.title, low, high),
     )

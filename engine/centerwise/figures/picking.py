@@ -53,6 +53,8 @@ def center_dots(
     trace |= {"x": _listed(x), "y": _listed(y), "customdata": [quote(center) for center in centers]}
     if tagged:
         trace["text"] = [text(tag) for tag in short_labels(centers, LONGEST_NAME)]
+    if len(centers) > CROWD:
+        trace["marker"] = marker | {"line": {"width": 0}}  # outlines take a third of the time to draw
     if in_order and len(centers) > CROWD:
         trace |= {"mode": "lines", "line": {"color": marker["color"], "width": 3}}
     return trace
@@ -64,6 +66,6 @@ def center_intervals(
     """A level line for each center, or for a crowd the area that those lines would fill."""
     if np.size(rows) <= CROWD:
         return whiskers(rows, low, high, translucent(color, 0.55), width)
-    outline = np.append(low, np.flip(high)), np.append(rows, np.flip(rows))
-    fill = {"fill": "toself", "fillcolor": translucent(color, 0.22), "hoverinfo": "skip", "showlegend": False}
-    return line(*outline, "", color, width=0, **fill)
+    x, y = np.append(low, np.flip(high)), np.append(rows, np.flip(rows))
+    fill: Trace = {"fill": "toself", "fillcolor": translucent(color, 0.22)}
+    return line(x, y, "", color, width=0, hoverinfo="skip", showlegend=False, **fill)

@@ -60,7 +60,7 @@ def joint_figure(posterior: Posterior, names: Sequence[str]) -> Figure:
         axis(names[at], range=[values[0], values[-1]], showgrid=False)
         for at, values in zip(joint.pair, (joint.first, joint.second), strict=True)
     )
-    return figure(traces, height=400, margin=margin(left=72), xaxis=xaxis, yaxis=yaxis)
+    return figure(traces, height=400, margin=margin(left=80), xaxis=xaxis, yaxis=yaxis)
 
 
 def marginals_figure(marginals: Sequence[Marginal], names: Sequence[str]) -> Figure:

@@ -76,7 +76,7 @@ def without_figure(main: Variant, without: Sequence[Variant], labels: Sequence[s
             center_dots(positions, values[:, 1], names, facts, marker, in_order=True),
         ],
         height=320 + room,
-        margin=margin(left=72, top=24, bottom=58 + room),
+        margin=margin(top=24, bottom=58 + room),
         xaxis=axis("The center left out", range=[-0.7, len(labels) - 0.3], showgrid=False, **ticks),
         yaxis=ratio_axis("Hazard ratio at a new center", everything.min(), everything.max()),
         shapes=[rule(y=1), *(rule(y=y, color=ACCENT, dash="dash") for y in reference)],

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from centerwise.analysis.simulation import AGREEMENT, ENOUGH_POWER, Setting, Simulation
+from centerwise.data.timeline import round_step
 from centerwise.figures.labels import room_for
 from centerwise.figures.theme import (
     ACCENT,
@@ -20,6 +21,7 @@ from centerwise.figures.theme import (
     line,
     margin,
     rule,
+    translucent,
 )
 from centerwise.formatting import decimal, percent, percent_estimate, ratio_range
 from centerwise.simulation.planning import center_ratios
@@ -37,10 +39,8 @@ NAMES = {
 
 
 def setting_name(setting: Setting) -> str:
-    """For example "σ0² 0.08, σ1² 0.04, 25% poor"."""
-    return (
-        f"σ0² {setting.center_variance:g}, σ1² {setting.index_variance:g}, {percent(setting.share_poor)} poor"
-    )
+    """For example "σ₀² = 0.08, σ₁² = 0.04, 25% poor"."""
+    return f"σ₀² = {setting.center_variance:g}, σ₁² = {setting.index_variance:g}, {percent(setting.share_poor)} poor"
 
 
 def _hover(setting: Setting, parameter: str, statistic: str) -> str:
@@ -91,8 +91,8 @@ def agreement_figure(result: Simulation) -> Figure:
         [tiles],
         height=90 + 33 * len(result.settings),
         xaxis=axis(side="top", tickangle=0, tickfont={"size": 12}, **bare),
-        yaxis=axis(autorange="reversed", **bare),
-        margin=margin(room_for(names), 8, 64, 8),
+        yaxis=axis(autorange="reversed", tickfont={"size": 12}, **bare),
+        margin=margin(room_for(names, 12), 8, 64, 8),
     )
 
 
@@ -123,7 +123,11 @@ def printed_figure(result: Simulation, statistic: str) -> Figure:
     span = [min(ends), max(ends)]
     diagonal = line(span, span, "", MUTED, width=1, dash="dot", hoverinfo="skip", showlegend=False)
     return figure(
-        [diagonal, *traces], height=330, xaxis=axis("Printed in Table 4"), yaxis=axis("Simulated here")
+        [diagonal, *traces],
+        height=360,
+        margin=margin(top=64),
+        xaxis=axis("Printed in Table 4"),
+        yaxis=axis("Simulated here"),
     )
 
 
@@ -147,15 +151,16 @@ def power_figure(result: Simulation) -> Figure:
     )
     asked = [design.index_variance**0.5], [result.detected.value]
     own = dots(*asked, "The size you asked about", {"size": 14, "color": ACCENT}, hoverinfo="skip")
-    ticks = [float(f"{sd**2:.2g}") for sd in np.linspace(0, sds[-1], 6)]
+    ticks = np.arange(0, 1.001 * sds[-1], round_step(sds[-1], 7)) ** 2
     labels = [
-        f"{tick:g}<br>{ratio_range(center_ratios(design.log_hr, tick)) if tick else 'all alike'}"
+        f"{tick:.3g}<br>{ratio_range(center_ratios(design.log_hr, tick)) if tick else 'all alike'}"
         for tick in ticks
     ]
     title = "Index variance, and the hazard ratios of 95% of centers"
     return figure(
         [*band(sds, low, high), curve, own],
-        height=380,
+        height=390,
+        margin=margin(bottom=74),
         xaxis=axis(title, tickvals=np.sqrt(ticks).tolist(), ticktext=labels, tickangle=0),
         yaxis=axis("Trials that detect it", tickformat=".0%", range=[0, 1.04]),
         shapes=[rule(y=ENOUGH_POWER), rule(y=0.05)],
@@ -170,7 +175,7 @@ def estimates_figure(result: Simulation, parameter: str) -> Figure:
         "type": "bar",
         "x": ((edges[1:] + edges[:-1]) / 2).tolist(),
         "y": counts.tolist(),
-        "marker": {"color": PRIMARY},
+        "marker": {"color": translucent(PRIMARY, 0.6)},
         "hovertemplate": "%{y} trials near %{x:.3f}<extra></extra>",
     }
     label = {"x": truth, "y": 1, "yref": "y domain", "yanchor": "bottom", "showarrow": False}

@@ -140,7 +140,7 @@ def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, color: str = PRIMARY, **
     ]
 
 
-def margin(left: int = 64, right: int = 20, top: int = 44, bottom: int = 58) -> dict[str, int]:
+def margin(left: int = 72, right: int = 24, top: int = 44, bottom: int = 58) -> dict[str, int]:
     """In pixels. Labels widen a margin that is too narrow for them, but plotly then draws the figure twice."""
     return {"l": left, "r": right, "t": top, "b": bottom}
 

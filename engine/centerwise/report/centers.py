@@ -137,7 +137,7 @@ def _clinical(result: Validation, details: Details) -> tuple[Block, ...]:
 
 def _overlap(result: Validation, details: Details) -> Note:
     """How often the center matters more than the group."""
-    clauses = []
+    clauses: list[str] = []
     for term, new, observed in zip(result.terms, result.new_center, details.observed, strict=True):
         better, worse = (result.group_labels[group] for group in term.pair or (0, -1))
         chance = observed.overlap

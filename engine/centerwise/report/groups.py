@@ -21,11 +21,11 @@ def _headline(result: RiskGroups) -> tuple[str, Tone]:
         return "The groups differ, but the hazard does not change steadily with the index.", "caution"
     if result.wording.treatment:
         return (
-            f"With the centers pooled, the arms {'differ' if clear else 'do not clearly differ'}.",
+            f"Over all patients, the arms {'differ' if clear else 'do not clearly differ'}.",
             "neutral",
         )
     if not clear:
-        return "With the centers pooled, the index does not clearly separate the patients.", "caution"
+        return "Over all patients, the index does not clearly separate the groups.", "caution"
     if min(agreement) < 0 and max(agreement) <= 0:
         declared, found = ("worse", "better") if result.wording.higher_is_worse else ("better", "worse")
         return (
@@ -34,14 +34,15 @@ def _headline(result: RiskGroups) -> tuple[str, Tone]:
         )
     if min(agreement) < 0 or out_of_order(result.terms, result.cox.coefficients, result.cox.covariance):
         return "The groups differ, but not in the order of the index.", "caution"
-    return "With the centers pooled, the index separates the patients.", "good"
+    return "Over all patients, the index separates the groups.", "good"
 
 
 def _answer(result: RiskGroups) -> Answer:
     headline, tone = _headline(result)
     name, terms = hazard_ratio(result.wording), result.terms
     estimates = [result.cox.hazard_ratio(at) for at in range(len(terms))] if result.cox else []
-    titles = [term.name for term in terms] if len(terms) > 1 else [name.capitalize()]
+    labels, pairs = [group.label for group in result.groups], [term.pair for term in terms if term.pair]
+    titles = [labels[compared] for _, compared in pairs] if len(terms) > 1 else [name.capitalize()]
     stats = [
         Stat(title, ratio(estimate.value), f"95% interval {ratio_range(estimate.interval)}")
         for title, estimate in zip(titles, estimates, strict=False)
@@ -66,10 +67,16 @@ def _answer(result: RiskGroups) -> Answer:
                 f"event, against {percent(low)} of the group “{worst}”."
             )
             break
-    if len(estimates) == 1:
+    if len(estimates) == 1 and pairs:
+        reference, compared = (labels[at] for at in pairs[0])
+        details.append(
+            f"The group “{compared}” has the event at {ratio(estimates[0].value)} times the rate of the "
+            f"group “{reference}”."
+        )
+    elif len(estimates) == 1:
         details.append(f"The {name} is for “{terms[0].name}”.")
     elif estimates:
-        details.append(f"Each comparison below is a {name}.")
+        details.append(f"Below is each group's {name} against the group “{labels[pairs[0][0]]}”.")
     if result.unadjusted:
         details.append(
             "These figures leave out the covariates and strata. Those across centers allow for them."

@@ -46,13 +46,9 @@ def own_center_blocks(result: Validation, curves: CenterCurves) -> tuple[Block, 
     if not several:
         baseline = result.details.observed[0].baseline_risk[1, at]
         stats.append(Stat("Baseline risk", ratio(baseline), "times the average center's"))
-    details = [f"It has {size}. These {measure + 's' if several else 'estimates'} {_BLENDED}"]
-    if empty := [
-        f"“{each.label}”" for each, group in zip(curves.pooled, curves.own, strict=True) if not group
-    ]:
-        details.append(
-            f"It has no patient in the group {series(empty, 'or')}, so that part is borrowed from them."
-        )
+    empty = [f"“{each.label}”" for each, group in zip(curves.pooled, curves.own, strict=True) if not group]
+    lacking = f", with nobody in the group {series(empty, 'or')}" if empty and result.terms[0].pair else ""
+    detail = f"It has {size}{lacking}. These {measure + 's' if several else 'estimates'} {_BLENDED}"
     headline, tone = _headline(result, sides, name)
     chart = Chart(
         "center-curves",
@@ -61,7 +57,7 @@ def own_center_blocks(result: Validation, curves: CenterCurves) -> tuple[Block, 
         center_curves_figure(curves),
         wide=True,
     )
-    return Answer(headline, tuple(details), tuple(stats), tone), chart
+    return Answer(headline, (detail,), tuple(stats), tone), chart
 
 
 def own_performance(result: Assessment, center: str) -> Answer:

@@ -36,9 +36,13 @@ def answer(result: Assessment, name: str, rival: str, when: str) -> Answer:
         details.append(
             f"Over all patients that is {percent(overall.value)}, which also reflects how the centers differ."
         )
-    stats = [Stat("C overall", decimal(overall.value), _ci(overall.interval))]
+    stats = [
+        Stat("C overall" if result.within else "Harrell's C", decimal(overall.value), _ci(overall.interval))
+    ]
     if result.within:
         stats.append(Stat("C within centers", decimal(c.value), _ci(c.interval)))
+    elif auc := result.overall.auc:
+        stats.append(Stat(f"AUC at {when}", decimal(auc.value), _ci(auc.interval)))
     if pooled and pooled.prediction:
         stats.append(Stat("C at a new center", _range(pooled.prediction), "95% prediction interval"))
         details[0] += (

@@ -88,7 +88,7 @@ def center_sections(result: Assessment, key: str) -> tuple[Section, ...]:
                 "be the index's fault."
             )
             blocks.append(
-                Chart(f"{key}-case-mix", "C and case mix", how, case_mix_figure(centers), wide=True)
+                Chart(f"{key}-{name}-case-mix", "C and case mix", how, case_mix_figure(centers), wide=True)
             )
     return (Section(TITLE, tuple(blocks)),)
 

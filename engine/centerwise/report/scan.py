@@ -65,7 +65,9 @@ def _answer(scan: Scan) -> Answer:
             f"would look as good in {percent(best.corrected_p)} of trials."
         ]
     if best.candidates > 1 and best.corrected_p < 0.05:
-        wins = f"This cutpoint came out best in {percent(candidate.wins)} of {best.resamples:,} bootstrap resamples"
+        wins = (
+            f"The cutpoint {cut} came out best in {percent(candidate.wins)} of {best.resamples:,} resamples"
+        )
         details.append(wins + (", so other data could well favor another." if candidate.wins < 0.5 else "."))
     stats = [
         Stat("Best cutpoint, data-driven", f"≥ {cut}", f"{percent(candidate.share_above)} of patients"),

@@ -4,27 +4,29 @@ from collections.abc import Sequence
 
 from centerwise.analysis.sensitivity import Sensitivity, TermSensitivity, Variant
 from centerwise.figures.sensitivity import assumptions_figure, without_figure
-from centerwise.formatting import counted, decimal, p_value, percent, ratio_estimate, ratio_range
+from centerwise.formatting import decimal, p_value, percent, ratio_estimate, ratio_range
 from centerwise.posterior.comparison import boundary_p
 from centerwise.report.blocks import Answer, Block, Chart, Number, Section, Stat, Table, Tone
 from centerwise.report.prose import series
 from centerwise.report.wording import cautions, center_text, side
 from centerwise.values import Estimate
 
-_MOST_NAMED = 5  # centers in a sentence
+_MOST_NAMED = 3  # centers in a sentence
 
 
 def _side(variant: Variant) -> int | None:
-    return variant.new_center and side(variant.new_center.interval)
+    return side(variant.new_center.interval) if variant.new_center else None
 
 
 def _changes(each: TermSensitivity) -> list[str]:
     """The changes that move the range at a new center across 1."""
     main = _side(each.assumptions[0])
     changes = [f"under “{variant.name}”" for variant in each.assumptions if _side(variant) != main]
-    if centers := [center_text(variant.name) for variant in each.without if _side(variant) != main]:
-        more = [counted(len(centers) - _MOST_NAMED, "other")] * (len(centers) > _MOST_NAMED)
-        changes.append(f"without {series(centers[:_MOST_NAMED] + more, 'or')}")
+    centers = [variant.name for variant in each.without if _side(variant) != main]
+    if len(centers) > _MOST_NAMED:
+        changes.append(f"in {len(centers):,} of the {len(each.without):,} analyses that leave out one center")
+    elif centers:
+        changes.append(f"without {series(map(center_text, centers), 'or')}")
     return changes
 
 
@@ -65,7 +67,9 @@ def _answer(result: Sensitivity) -> Answer:
     tone: Tone = "neutral"
     if changed:
         headline, tone = "The conclusion depends on an assumption or on a single center.", "caution"
-    elif not result.terms or len(result.terms[-1].without) < len(result.center_labels):
+    elif not result.terms:
+        headline = "The models are compared below. Other priors, and leaving out each center, come next."
+    elif len(result.terms[-1].without) < len(result.center_labels):
         headline = "So far, nothing changes the conclusion."
     elif holds:
         headline, tone = "The conclusion stands under other priors and without any one center.", "good"

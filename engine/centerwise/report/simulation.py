@@ -98,7 +98,7 @@ def _paper_sections(result: Simulation) -> tuple[Section, ...]:
         "lab-agreement",
         "Table 4, cell by cell",
         "Each tile has the simulated value above the printed one. Gray tiles agree; in blue ones ours is "
-        "lower, and in orange ones higher. σ0² is the center variance and σ1² the index variance.",
+        "lower, and in orange ones higher. σ₀² is the center variance and σ₁² the index variance.",
         agreement_figure(result),
         wide=True,
     )
@@ -147,6 +147,8 @@ def _paper_sections(result: Simulation) -> tuple[Section, ...]:
 
 def _verdict(result: Simulation) -> tuple[str, Tone]:
     chance, share = result.detected.value, percent(result.detected.value)
+    if result.replicates < result.options.replicates:
+        return f"So far, {share} of {counted(result.replicates, 'trial')} report heterogeneity.", "neutral"
     if not result.options.design.index_variance:
         return (
             f"There is no heterogeneity to detect, and {share} of such trials would report some.",
@@ -171,9 +173,10 @@ def _own_answer(result: Simulation) -> Answer:
             "For 4 trials in 5 to detect it, the hazard ratio must run from about "
             f"{ratio_range(center_ratios(design.log_hr, detectable))}, an index variance of {detectable:.2g}."
         )
-    details = [describe_design(design), reach]
+    finished = result.replicates == result.options.replicates
+    details = [describe_design(design), *[reach] * finished]
     zeros = percent((result.draws[:, PARAMETERS.index("index_variance")] == 0).mean())
-    if design.index_variance and result.detected.value < ENOUGH_POWER:
+    if finished and design.index_variance and result.detected.value < ENOUGH_POWER:
         details.append(
             "So if a trial like this finds no heterogeneity, that does not show that there is none."
         )
