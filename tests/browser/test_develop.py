@@ -55,6 +55,9 @@ def test_from_predictors_to_a_second_file(dashboard, tmp_path):
 
     page.reload()
     expect(external).to_have_text(decimal(tested.c_index.value, 3))
+    page.get_by_role("button", name="Show code").click()
+    expect(page.locator(".shown-code pre")).to_contain_text("cw.validate_model")
+    page.keyboard.press("Escape")
     dashboard.go("Develop a model")
     dashboard.select("Selection", "Backward")
     expect(page.locator("#development")).to_have_attribute("data-phase", "outdated")

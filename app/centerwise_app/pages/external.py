@@ -237,10 +237,18 @@ def _once_read(study: ui.Study, finished: str | None) -> None:
 
 def _form(second: Outline, model: Model, saved: ExternalSpec | None) -> list[Component]:
     sources = [_source(predictor, second, saved) for predictor in model.inputs]
-    columns: Component = html.Div(sources, className="external-sources")
-    if all(_is_settled(each) for each in sources):
-        columns = ui.more_options("external-columns", columns, title="How its columns match the model's")
-    return [_outcome(second, model, saved), columns]
+    settled = [each for each in sources if _is_settled(each)]
+    wanting = [each for each in sources if not _is_settled(each)]
+    parts = [
+        _outcome(second, model, saved),
+        *[html.Div(wanting, className="external-sources")] * bool(wanting),
+    ]
+    if settled:
+        title = f"How its {'other ' * bool(wanting)}columns match the model's"
+        parts.append(
+            ui.more_options("external-columns", html.Div(settled, className="external-sources"), title=title)
+        )
+    return parts
 
 
 def _is_settled(source: Any) -> bool:
