@@ -38,8 +38,8 @@ def joint_figure(posterior: Posterior, names: Sequence[str]) -> Figure:
 
     hover = "%{x:.3f}, %{y:.3f}<br>density %{z:.3g}<extra></extra>"
     shading = {"type": "heatmap", "zsmooth": "fast", "colorscale": _SHADES, "zmin": 0, "showscale": False}
-    traces = [shading | grid(1) | {"hovertemplate": hover}]
-    # Each contour carries its own copy of the grid, and a smooth line needs only a sixteenth of it.
+    traces = [shading | grid(2) | {"hovertemplate": hover}]
+    # Each trace carries its own copy of the grid. Smoothed shading needs a quarter of it, and a line a sixteenth.
     for share, level, dash in zip(CREDIBLE, joint.levels, _DASHES, strict=True):
         contour = {
             "type": "contour",
