@@ -120,9 +120,15 @@ def warm_up() -> None:
     """Compile the kernels, or load them."""
     rng = np.random.default_rng(0)
     table = pd.DataFrame({name: rng.random(60) for name in "txz"} | {"e": np.arange(60) % 4 > 0})
-    options = {"time": "t", "event": "e", "predictors": ["x", "z"], "keep": "x", "select": "aic"}
-    develop(table, None, bootstrap=2, **options)  # type: ignore[arg-type]
-    develop(table.assign(z=table.z.where(table.z > 0.1)), None, bootstrap=0, impute=2, **options)  # type: ignore[arg-type]
+    options: dict[str, Any] = {
+        "time": "t",
+        "event": "e",
+        "predictors": ["x", "z"],
+        "keep": "x",
+        "select": "aic",
+    }
+    develop(table, bootstrap=2, **options)
+    develop(table.assign(z=table.z.where(table.z > 0.1)), bootstrap=0, impute=2, **options)
 
 
 def without_index(cohort: CohortSpec) -> CohortSpec:

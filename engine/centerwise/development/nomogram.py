@@ -106,8 +106,9 @@ def _ticks(predictor: Predictor) -> tuple[str, ...]:
     """Round values, closer together on the side of the median where a skewed predictor's patients crowd."""
     low, high = predictor.range or (0.0, 1.0)
     ticks = [low, high]
+    whole = all(float(each).is_integer() for each in (low, high, predictor.typical)) and high - low >= 5
     for end in (high, min(high, low + 3 * (float(predictor.typical) - low))):
         if end > low:
-            step = round_step(end - low, 10)
+            step = max(round_step(end - low, 10), whole)  # a count has no halves
             ticks += tidy(step * np.arange(np.ceil(low / step), np.floor(end / step) + 1)).tolist()
     return tuple(plain(tick) for tick in sorted(set(ticks)) if low <= tick <= high)

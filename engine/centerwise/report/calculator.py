@@ -44,11 +44,7 @@ def provenance(model: Model) -> str:
     patients = counted(model.patients, "simulated patient" if model.simulated else "patient")
     where = f" at {counted(model.centers.count, 'center')}" if model.centers else ""
     source = f"Developed on {patients}{where}, with {counted(model.events, 'event')}"
-    checked = (
-        "Not validated"
-        if model.c_index is None
-        else f"C, corrected for optimism, is {decimal(model.c_index)}"
-    )
+    checked = "Not validated" if model.c_index is None else f"Its corrected C is {decimal(model.c_index)}"
     return f"{source} recorded as “{model.outcome}”. {checked}."
 
 

@@ -120,7 +120,7 @@ def _model(result: Development) -> tuple[Block, ...]:
     spec = result.plan.spec
     reading = "Right of 1 means a higher hazard. Numbers are compared between their quartiles. Lines are 95% intervals"
     reading += ", which do not allow for selection." if spec.selection.direction != "none" else "."
-    if any(term.form == "interaction" for term in result.terms):
+    if interacting := any(term.form == "interaction" for term in result.terms):
         reading += " A predictor that interacts is shown at the center of the other."
     if clock := result.model.log_time:
         reading += f" The effect of {clock.label} is that at time {plain(clock.origin)}."
@@ -146,7 +146,8 @@ def _model(result: Development) -> tuple[Block, ...]:
                 )
                 for term in result.terms
             ),
-            "Wald tests. A predictor's test takes in its interactions."
+            "Wald tests."
+            + " A predictor's test takes in its interactions." * interacting
             + (f" Dropped by selection: {', '.join(result.dropped)}." if result.dropped else ""),
         )
     )
