@@ -43,8 +43,7 @@ def center_picker(study: ui.Study) -> list[Component]:
         None,
         clearable=True,
         searchable=True,
-        comboboxProps={"keepMounted": False},
-        placeholder="Type or choose its name",
+        placeholder="Type its name",
         persistence=digest(study.id, *center.labels),
         persistence_type="session",
     )

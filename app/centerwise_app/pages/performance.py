@@ -251,11 +251,11 @@ def layout(study: ui.Study) -> list[Any]:
             ),
             ui.select(
                 _id("compare"),
-                "Compare with another index",
+                "Compare with",
                 [name for name in numeric if name != index.name],
                 spec.compare,
                 clearable=True,
-                placeholder="None",
+                placeholder="Another index",
             ),
             html.Div(
                 ui.choice(_id("direction"), "In that one, higher is", ["worse", "better"], direction),
