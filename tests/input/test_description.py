@@ -70,3 +70,20 @@ def test_baseline_shows_no_identifier_and_gives_no_coded_center_away():
         ["sex: missing", "1", "0", "1"],
     ]
     assert "“crp”" in table.note
+
+
+def test_baseline_leaves_out_a_serial_number_and_writes_years_plainly():
+    table, spec = cw.example("rotterdam"), cohort_spec(time="rtime", event="recur", index="nodes")
+    cohort = build_cohort(table, spec)
+    baseline = describe_baseline(table, spec, cohort, assign_groups(cohort.index, GroupSpec()))
+    overall = {row[0]: row[-1] for row in texts(baseline_sections(baseline)[0].blocks[0])}
+    assert "pid" not in overall
+    assert overall["year"] == "{1:.0f} ({0:.0f} to {2:.0f})".format(
+        *table["year"].quantile([0.25, 0.5, 0.75])
+    )
+
+
+def test_levels_follow_their_scale_whatever_words_they_share():
+    levels = tuple(f"{step} risk of progression" for step in ("Low", "Intermediate", "High"))
+    table = pd.DataFrame({"t": [1, 2, 3], "e": [1, 0, 1], "x": sorted(levels)})
+    assert build_cohort(table, cohort_spec(time="t", event="e", index="x")).index.levels == levels

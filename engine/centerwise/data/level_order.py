@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 from centerwise.data.text import natural_key
 
@@ -25,9 +26,15 @@ def level_order(labels: Sequence[str]) -> list[int]:
     natural = sorted(range(len(labels)), key=lambda position: natural_key(labels[position]))
     if len(labels) > 12:
         return natural
-    words = [" ".join(re.findall(r"[^\W_]+", label.casefold())).removesuffix(" risk") for label in labels]
-    for scale in _SCALES:
-        steps = [[step for step, names in enumerate(scale) if re.fullmatch(names, word)] for word in words]
+    split = [re.findall(r"[^\W_]+", label.casefold()) for label in labels]
+    words = [" ".join(parts) for parts in split]
+    # Words that every label has, as in "low risk of progression", say nothing of the order.
+    telling = [
+        " ".join(word for word in parts if word != "risk" and not all(word in other for other in split))
+        for parts in split
+    ]
+    for scale, texts in product(_SCALES, (words, telling)):
+        steps = [[step for step, names in enumerate(scale) if re.fullmatch(names, text)] for text in texts]
         if all(steps):
             return sorted(natural, key=steps.__getitem__)
     bounds = [found for label in labels if (found := _INTERVAL.fullmatch(label))]

@@ -152,7 +152,9 @@ def _profile(sample: Columns, name: str, missing: int) -> Profile:
     identifier = next(
         (what for what, pattern in _IDENTIFIERS.items() if re.search(pattern, _spaced(name))), ""
     )
-    if PATIENT_ID.fullmatch(name):
+    # These names mean other things too, such as pelvic inflammatory disease, unless no value repeats.
+    is_serial = distinct == present > 20 and re.search(r"\b(p?id|obs)$", _spaced(name))
+    if is_serial or PATIENT_ID.fullmatch(name):
         identifier = identifier or "a patient id"
     elif kind == "text" and present:
         identifier = identifier or "free text or an id"

@@ -5,6 +5,7 @@ import numpy as np
 from centerwise.analysis.description import MOST_LEVELS, Baseline, Characteristic, Description, Tally
 from centerwise.data.checks import NOT_FLIPPED
 from centerwise.data.cohort import Cohort, Flow
+from centerwise.data.dates import YEARS
 from centerwise.data.problems import listed, quoted
 from centerwise.formatting import NOT_AVAILABLE, counted, decimal, percent, plain
 from centerwise.report.blocks import Answer, Number, Section, Stat, Table
@@ -141,7 +142,8 @@ def _characteristic_rows(characteristic: Characteristic, patients: tuple[int, ..
 def _spread(quartiles: tuple[float, float, float] | None) -> Number:
     if quartiles is None:
         return Number(None, NOT_AVAILABLE)
-    low, median, high = map(_measure, quartiles)
+    are_years = all(YEARS[0] < value < YEARS[1] for value in quartiles)
+    low, median, high = (f"{value:.0f}" if are_years else _measure(value) for value in quartiles)
     return Number(quartiles[1], f"{median} ({low} to {high})")
 
 
