@@ -7,7 +7,7 @@ import numpy as np
 from dash import ALL, Input, Output, State, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 
-from centerwise.analysis.groups import histogram_of
+from centerwise.analysis.histogram import histogram_of
 from centerwise.data.cohort import Index
 from centerwise.data.groups import MOST_GROUPS, GroupSpec, Preset, index_of, preset_cutpoints
 from centerwise.data.keywords import checked

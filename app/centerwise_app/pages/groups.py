@@ -7,7 +7,7 @@ from dash import Input, Output, html
 
 from centerwise.analysis.api import groups_of
 from centerwise.analysis.description import describe_baseline
-from centerwise.analysis.groups import histogram_of
+from centerwise.analysis.histogram import histogram_of
 from centerwise.data.groups import GroupSpec, assign_groups, index_of
 from centerwise.data.numerals import typed_number
 from centerwise.errors import InputError

@@ -7,13 +7,14 @@ import pandas as pd
 
 from centerwise.analysis.centers import Concordance, Validation, across_centers, paper_fit
 from centerwise.analysis.cohorts import cohort_of
-from centerwise.analysis.groups import RiskGroups, Wording, risk_groups
+from centerwise.analysis.groups import RiskGroups, risk_groups
 from centerwise.analysis.keywords import specification_from
 from centerwise.analysis.performance import overall_and_within_c
 from centerwise.analysis.scan import corrected_for_scan
 from centerwise.analysis.sensitivity import Sensitivity, sensitivity
 from centerwise.analysis.specification import Specification
 from centerwise.analysis.trial import Trial
+from centerwise.analysis.wording import Wording
 from centerwise.data.cohort import Cohort
 from centerwise.errors import CenterwiseError
 from centerwise.models.frailty import FrailtyFit

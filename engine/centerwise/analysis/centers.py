@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from centerwise.analysis.groups import Wording
 from centerwise.analysis.trial import Trial
+from centerwise.analysis.wording import Wording
 from centerwise.data.cohort import Cohort, Flow
 from centerwise.data.groups import GroupSpec, Term, index_of, is_continuous
 from centerwise.data.timeline import default_times

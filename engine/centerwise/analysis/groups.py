@@ -5,44 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from centerwise.analysis.correction import Correction
-from centerwise.data.cohort import Cohort, Flow, Index
-from centerwise.data.groups import GroupSpec, Term, assign_groups, index_design, index_of, is_continuous
-from centerwise.data.timeline import default_times, round_step, time_ticks
+from centerwise.analysis.wording import Wording
+from centerwise.data.cohort import Cohort, Flow
+from centerwise.data.groups import GroupSpec, Term, assign_groups, index_design, index_of
+from centerwise.data.timeline import default_times, time_ticks
 from centerwise.errors import FitError
 from centerwise.models.cox import CoxFit, Ties, fit_cox, risk_sets
 from centerwise.models.curves import ChiSquareTest, Curve, at_risk, kaplan_meier, log_rank
-from centerwise.values import Estimate, Floats, Integers, Result
+from centerwise.values import Estimate, Result
 
 _MOST_STEPS = 400  # drawn in a curve; more would fall within a pixel
-_MOST_BARS = 40
-
-
-class Wording(Result):
-    """What the text about a result needs to know of its cohort."""
-
-    index: str
-    treatment: bool
-    higher_is_worse: bool
-    competing: bool
-    unit: str | None
-    data_driven: bool
-    developed_here: bool
-    correction: Correction | None = None
-
-    @classmethod
-    def of(cls, cohort: Cohort, spec: GroupSpec) -> "Wording":
-        """Read it off the cohort."""
-        index = index_of(cohort)
-        return cls(
-            index=index.name,
-            treatment=index.role == "treatment",
-            higher_is_worse=index.higher_is_worse,
-            competing=cohort.has_competing,
-            unit=cohort.unit,
-            data_driven=spec.data_driven and not is_continuous(index, spec),
-            developed_here=index.developed_here,
-        )
 
 
 class Group(Result):
@@ -55,16 +27,6 @@ class Group(Result):
     at_risk: tuple[int, ...]
     rates: tuple[Estimate | None, ...]
     median: float | None
-
-
-class Histogram(Result):
-    """Patients by index value, in bars `width` wide."""
-
-    name: str
-    positions: Floats
-    width: float
-    counts: Integers
-    levels: tuple[str, ...] | None
 
 
 class RiskGroups(Result):
@@ -131,18 +93,6 @@ def _group(
         rates=tuple(curve.at(when) for when in times),
         median=curve.median,
     )
-
-
-def histogram_of(index: Index) -> Histogram:
-    """One bar a value, or round bins where there are many."""
-    positions, counts = np.unique(index.values, return_counts=True)
-    span = positions[-1] - positions[0]
-    width = max(float(np.diff(positions).min(initial=span or 1)), span / (2 * _MOST_BARS))
-    if len(positions) > _MOST_BARS and index.levels is None:
-        width = round_step(span, 1.5 * _MOST_BARS)
-        starts, counts = np.unique(np.floor(index.values / width + 1e-9), return_counts=True)
-        positions = (starts + 0.5) * width
-    return Histogram(name=index.name, positions=positions, width=width, counts=counts, levels=index.levels)
 
 
 def risk_groups(cohort: Cohort, spec: GroupSpec, ties: Ties = "efron") -> RiskGroups:

@@ -10,10 +10,10 @@ from scipy.special import ndtr
 from centerwise.analysis.centers import NewCenter
 from centerwise.analysis.cohorts import cohort_of
 from centerwise.analysis.correction import Correction
-from centerwise.analysis.groups import Wording
 from centerwise.analysis.keywords import specification_from
 from centerwise.analysis.specification import Specification
 from centerwise.analysis.trial import Trial
+from centerwise.analysis.wording import Wording
 from centerwise.data.cohort import Cohort, Flow
 from centerwise.data.covariates import covariate_matrix
 from centerwise.data.groups import GroupSpec, assign_groups, index_of

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from centerwise.analysis.groups import Wording
 from centerwise.analysis.trial import Trial
+from centerwise.analysis.wording import Wording
 from centerwise.data.cohort import Cohort
 from centerwise.data.groups import GroupSpec, Term
 from centerwise.errors import FitError

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from centerwise.analysis.groups import CenterCurves, Group, Histogram, RiskGroups, Wording
+from centerwise.analysis.groups import CenterCurves, Group, RiskGroups
+from centerwise.analysis.histogram import Histogram
+from centerwise.analysis.wording import Wording
 from centerwise.data.timeline import YEAR
 from centerwise.figures.labels import named_ticks, room_for, short_labels
 from centerwise.figures.theme import (

@@ -27,7 +27,7 @@ class Nearby:
         rule, nodes = known.rule, standard_rule(3, 3)[0]
         root = np.linalg.cholesky(rule.covariance)
         standardized = np.linalg.solve(root, (rule.points - rule.mean).T)
-        basis, at_nodes = (hermevander3d(*points, _DEGREES) for points in (standardized, nodes.T))
+        basis, at_nodes = (hermevander3d(x, y, z, _DEGREES) for x, y, z in (standardized, nodes.T))
         self._known, self._interpolation = known, basis @ np.linalg.inv(at_nodes)
         self._factors = posterior.covariances(rule.mean + nodes @ root.T)[0]
         self._base = self._evaluate(model)

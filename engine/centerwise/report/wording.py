@@ -1,7 +1,7 @@
 """Phrases and cautions that every text about an index shares."""
 
 from centerwise.analysis.correction import Correction
-from centerwise.analysis.groups import Wording
+from centerwise.analysis.wording import Wording
 from centerwise.formatting import counted, p_value, plain, ratio
 from centerwise.report.blocks import Note
 from centerwise.values import Interval
