@@ -1,6 +1,8 @@
 # Each target does its own set-up. PYTHON must be 3.11 or newer.
 PYTHON ?= python3
 BIN := .venv/bin
+FIRST_ANSWER := import centerwise as cw; \
+	cw.validate(cw.example("uneven"), time="years", event="recurrence", center="center", index="risk_score", cutpoints=[50])
 
 .PHONY: run test lint requirements
 
@@ -27,9 +29,12 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Centerwise needs Python 3.11 or newer: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
+# The libraries are compiled on one core, and on another the kernels that a first answer would wait for.
 .venv/installed: requirements.txt pyproject.toml | $(BIN)/pip
 	@echo "Installing Centerwise's libraries into .venv. This takes about a minute, once."
-	$(BIN)/pip install -q -r requirements.txt -e .
+	$(BIN)/pip install -q --no-compile -r requirements.txt -e .
+	@echo "Compiling the numerical code for this computer."
+	@$(BIN)/python -m compileall -qq -x '/tests/' .venv/lib & $(BIN)/python -c '$(FIRST_ANSWER)' && wait
 	@touch $@
 
 .venv/installed-dev: requirements-dev.txt .venv/installed
