@@ -38,6 +38,17 @@
     return x !== null && y !== null ? x - y : a.localeCompare(b, "en", { numeric: true });
   };
 
+  // A list is drawn only once it opens, and by then Mantine has told a screen reader that there is none.
+  let chooser;
+  new MutationObserver(() => {
+    const list = document.querySelector("#overlays [role=listbox]");
+    chooser?.setAttribute("aria-expanded", "false");
+    chooser?.removeAttribute("aria-controls");
+    chooser = list && document.querySelector("[role=combobox][data-expanded]");
+    chooser?.setAttribute("aria-expanded", "true");
+    chooser?.setAttribute("aria-controls", list.id);
+  }).observe(document.getElementById("overlays"), { childList: true, subtree: true });
+
   function present(on) {
     document.documentElement.classList.toggle("presenting", on);
     sessionStorage.presenting = on ? "yes" : "";

@@ -23,6 +23,11 @@ def test_every_page_passes_axe(dashboard, page):
     page.get_by_role("button", name="Show code").click()
     found += opened(page, "dialog")
     page.get_by_role("dialog").get_by_role("button", name="Close").click()
+    for _ in range(2):  # A list gets a new id at each opening.
+        page.get_by_role("combobox", name="Find your center").click()
+        found += opened(page, "listbox")
+        page.keyboard.press("Escape")
+        page.get_by_role("listbox").wait_for(state="detached")
     rename = dashboard.manage("Rename")
     found += opened(page, "menu")
     rename.click()

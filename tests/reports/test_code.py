@@ -14,7 +14,7 @@ from centerwise.analysis.report_keywords import whole_specification
 from centerwise.data.specification import Condition
 from centerwise.development.specification import ExternalSpec, SourceSpec
 from centerwise.report.document import script_of
-from centerwise.report.script import simulation_script
+from centerwise.report.script import script, simulation_script
 from centerwise.simulation.specification import Design, SimulationSpec
 from tests.reports.exports import COLUMNS, HOSPITALS, every_export, named_trial, run
 
@@ -80,6 +80,16 @@ def test_a_developed_score_and_a_second_file_are_reproduced():
     spec = with_score_as_index(spec, cw.develop(table, spec).model).model_copy(update={"external": external})
     findings, _ = reproduced(table, spec, ["groups", "external"], second=cw.read("second.csv"))
     assert "developed on these same patients" in every_export(findings)["report"]
+
+
+def test_a_second_file_that_was_an_example_needs_no_file():
+    table = cw.example("rotterdam")
+    spec = whole_specification(table, {"time": "dtime", "event": "death", "predictors": ["age"]})
+    cohort = whole_specification(cw.example("gbsg"), {"time": "rfstime", "event": "status"}).cohort
+    spec = spec.model_copy(update={"external": ExternalSpec(cohort=cohort)})
+    chosen, uploaded = (Origin(second_example="gbsg", second_file=name) for name in ("", "mine.csv"))
+    assert 'second = cw.example("gbsg")' in script(["external"], spec, chosen)
+    assert 'second = cw.read("mine.csv")' in script(["external"], spec, uploaded)
 
 
 def test_users_text_is_only_ever_a_literal():

@@ -38,7 +38,8 @@ def origin_of(study: Study) -> Origin:
         reading=record.reading,
         example=record.example,
         simulated=study.simulated,
-        second_file=second.filename if second else "",
+        second_file=second.filename if second and not second.example else "",
+        second_example=second.example if second else None,
     )
 
 

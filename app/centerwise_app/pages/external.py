@@ -1,6 +1,5 @@
 """External validation: the frozen model on a second file, whose columns the user matches to the model's."""
 
-import io
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -8,7 +7,6 @@ from dash import ALL, MATCH, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
 from centerwise.analysis.outline import Offered, Outline
-from centerwise.data.examples import example
 from centerwise.data.keywords import checked
 from centerwise.data.numerals import typed_number
 from centerwise.data.specification import CohortSpec
@@ -207,7 +205,7 @@ def _remove(study: ui.Study, _: int) -> None:
 
 @ui.study_callback(Input("external-example", "n_clicks"), prevent_initial_call=True)
 def _use_example(study: ui.Study, _: int) -> None:
-    study.attach(SECOND_FILE, "gbsg.csv", io.BytesIO(example("gbsg").to_csv(index=False).encode()))
+    study.attach_example(SECOND_FILE, "gbsg")
     ui.reload_page()
 
 

@@ -27,7 +27,10 @@ _DEFAULTS = {
     # The placeholder is not a menu item, and a menu may hold nothing else.
     "Menu": {"withInitialFocusPlaceholder": False},
     # Otherwise every option of every closed list is drawn with the page.
-    "Combobox": {"keepMounted": False},
+    "Combobox": {"keepMounted": False, "shadow": "md"},
+    # The list itself scrolls, so that the arrow keys which move through it are known to be the way.
+    "Select": {"withScrollArea": False},
+    "MultiSelect": {"withScrollArea": False},
     "Modal": {
         "centered": True,
         "padding": "lg",

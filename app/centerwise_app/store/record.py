@@ -17,12 +17,13 @@ LONGEST_NAME = 120
 
 
 class StoredFile(BaseModel):
-    """A file in the study's folder, named after its contents."""
+    """A file in the study's folder, named after its contents. `example` is the shipped one that it holds."""
 
     model_config = ConfigDict(frozen=True)
 
     stored: str = Field(pattern=f"^{STORED_NAME}$")
     filename: str
+    example: str | None = None
 
 
 class Record(BaseModel):

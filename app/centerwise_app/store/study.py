@@ -15,7 +15,7 @@ from centerwise.analysis.cohorts import cohort_of
 from centerwise.analysis.specification import Specification
 from centerwise.data.cohort import Cohort
 from centerwise.data.columns import only_columns
-from centerwise.data.examples import EXAMPLES, Example
+from centerwise.data.examples import EXAMPLES, Example, example
 from centerwise.data.reading import ReadOptions
 from centerwise.errors import InputError
 from centerwise_app.errors import NotFoundError, RefusedError
@@ -154,6 +154,15 @@ class Study:
     def attach(self, name: str, filename: str, content: IO[bytes]) -> None:
         """Keep a second file under a name, in place of any that had it."""
         self._change(lambda now: {"attachments": now.attachments | {name: self._store(filename, content)}})
+
+    def attach_example(self, name: str, key: str) -> None:
+        """Keep a shipped example as a second file."""
+
+        def changes(now: Record) -> dict[str, Any]:
+            file = self._store(f"{key}.csv", io.BytesIO(example(key).to_csv(index=False).encode()))
+            return {"attachments": now.attachments | {name: file.model_copy(update={"example": key})}}
+
+        self._change(changes)
 
     def detach(self, name: str) -> None:
         """Delete an attachment."""

@@ -231,7 +231,10 @@ def _development_call(cohort: CohortSpec, spec: DevelopmentSpec) -> str:
 
 
 def _external_call(spec: ExternalSpec, origin: Origin) -> str:
-    read = _call("second = cw.read", [literal(origin.second_file or "second.csv")])
+    if origin.second_example and not origin.second_file:
+        read = _call("second = cw.example", [literal(origin.second_example)])
+    else:
+        read = _call("second = cw.read", [literal(origin.second_file or "second.csv")])
     keywords = _cohort_keywords(spec.cohort)
     sources = {source.column: _changed(source, but=["column"]) for source in spec.sources}
     columns = {name: fields if len(fields) > 1 else fields["source"] for name, fields in sources.items()}
