@@ -22,7 +22,7 @@ RUN pip install --no-deps . \
 USER 10001
 WORKDIR /home/centerwise
 # Compiles the kernels now, so that the first user does not wait. Another processor compiles its own.
-RUN python -c "from centerwise.analysis.api import warm_up; warm_up()"
+RUN python -c "from centerwise.analysis.warming import warm_up; warm_up()"
 
 VOLUME /data
 EXPOSE 8050

@@ -1,8 +1,7 @@
 # Each target does its own set-up. PYTHON must be 3.11 or newer.
 PYTHON ?= python3
 BIN := .venv/bin
-FIRST_ANSWER := import centerwise as cw; \
-	cw.validate(cw.example("uneven"), time="years", event="recurrence", center="center", index="risk_score", cutpoints=[50])
+FIRST_ANSWER := from centerwise.analysis.warming import warm_first_answer; warm_first_answer()
 
 .PHONY: run test lint requirements
 

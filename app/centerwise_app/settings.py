@@ -10,6 +10,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, model_v
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from centerwise.errors import InputError
+from centerwise.options import stated
 from centerwise_app.store.files import lasting_secret
 
 MEGABYTE = 2**20
@@ -75,7 +76,7 @@ class Settings(BaseSettings):
     def load(cls, **options: Any) -> Self:
         """The environment, overridden by the options that are not None."""
         try:
-            return cls(**{name: value for name, value in options.items() if value is not None})
+            return cls(**stated(options))
         except ValidationError as error:
             first = error.errors()[0]
             where = "".join(f"CENTERWISE_{name}: ".upper() for name in first["loc"])

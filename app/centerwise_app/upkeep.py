@@ -21,7 +21,7 @@ def warm_up_soon(settings: Settings, after: float = 0.0) -> None:
     def warm() -> None:
         time.sleep(after)
         try:
-            from centerwise.analysis.api import warm_up
+            from centerwise.analysis.warming import warm_up
 
             # One process compiles; the others then load what it cached.
             with locked(private_folder(settings.local) / ".warming"):

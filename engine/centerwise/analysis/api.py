@@ -104,17 +104,3 @@ def check_sensitivity(
     """Model comparison, other priors, the other reference, and each center left out. Options as for `validate`."""
     cohort, spec = _prepare(table, specification, options)
     return sensitivity(cohort, spec.groups, spec.centers, progress)
-
-
-def warm_up() -> None:
-    """Compile or load every kernel, the most used first."""
-    from importlib import import_module
-
-    from centerwise.analysis.examples import example_specification
-    from centerwise.data.examples import example
-
-    table, specification = example("uneven").head(400), example_specification("uneven")
-    compare_groups(table, specification)
-    validate(table, specification)
-    for subject in ("performance", "development"):
-        import_module(f"centerwise.analysis.{subject}").warm_up()

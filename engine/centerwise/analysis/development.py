@@ -116,21 +116,6 @@ def run_development(
     return result.model_copy(update=found)
 
 
-def warm_up() -> None:
-    """Compile the kernels, or load them."""
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame({name: rng.random(60) for name in "txz"} | {"e": np.arange(60) % 4 > 0})
-    options: dict[str, Any] = {
-        "time": "t",
-        "event": "e",
-        "predictors": ["x", "z"],
-        "keep": "x",
-        "select": "aic",
-    }
-    develop(table, bootstrap=2, **options)
-    develop(table.assign(z=table.z.where(table.z > 0.1)), bootstrap=0, impute=2, **options)
-
-
 def without_index(cohort: CohortSpec) -> CohortSpec:
     """The index, with its covariates and strata, is other pages' business, and must cost no patient here."""
     return cohort.model_copy(update={"index": None, "covariates": (), "strata": None})

@@ -1,6 +1,6 @@
 """The specification of a model from the flat keywords of the Python API and the command line."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from centerwise.analysis.specification import Specification
@@ -8,6 +8,7 @@ from centerwise.data.keywords import checked, cohort_spec
 from centerwise.data.text import label_of
 from centerwise.development.specification import SelectionSpec, ValidationSpec
 from centerwise.errors import InputError
+from centerwise.options import stated, take
 
 _FORMS = {"splines": "spline", "logs": "log", "fp1": "fp1", "fp2": "fp2", "best_form": "aic"}
 _AS_THEY_ARE = ("treatment", "log_time", "strata", "frailty", "ties", "shrink", "horizon", "seed")
@@ -16,11 +17,7 @@ _CRITERIA = ("aic", "aicc", "bic", "p")
 
 def development_specification(options: Mapping[str, Any]) -> Specification:
     """See `analysis.development.develop` for the options. One that is None keeps its default."""
-    given = {name: value for name, value in options.items() if value is not None}
-
-    def taken(names: Iterable[str]) -> dict[str, Any]:
-        return {name: given.pop(name) for name in names if name in given}
-
+    given = stated(options)
     interactions = [_pair(pair) for pair in _several(given.pop("interactions", ()))]
     components, count = _several(given.pop("components", ())), given.pop("component_count", 1)
     development = {
@@ -28,9 +25,9 @@ def development_specification(options: Mapping[str, Any]) -> Specification:
         "interactions": interactions,
         "components": [{"columns": components, "count": count}] if components else [],
         "imputations": given.pop("impute", 0),
-        "selection": _selection(given.pop("select", None), taken(SelectionSpec.model_fields)),
-        "validation": taken(ValidationSpec.model_fields),
-    } | taken(_AS_THEY_ARE)
+        "selection": _selection(given.pop("select", None), take(given, SelectionSpec.model_fields)),
+        "validation": take(given, ValidationSpec.model_fields),
+    } | take(given, _AS_THEY_ARE)
     return checked(Specification, cohort=cohort_spec(**given), development=development)
 
 

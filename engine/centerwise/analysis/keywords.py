@@ -10,6 +10,7 @@ from centerwise.analysis.specification import Specification
 from centerwise.data.groups import GroupSpec, Preset, index_of, preset_cutpoints
 from centerwise.data.keywords import checked, cohort_spec
 from centerwise.errors import InputError
+from centerwise.options import stated, take
 from centerwise.posterior.specification import CentersSpec
 
 
@@ -17,17 +18,14 @@ def specification_from(
     table: pd.DataFrame, specification: Specification | None, options: dict[str, Any]
 ) -> Specification:
     """The specification given, or one built from the options. An option that is None keeps its default."""
-    given = {name: value for name, value in options.items() if value is not None}
+    given = stated(options)
     if specification is not None:
         if given:
             raise InputError(
                 f"Give either a specification or options such as “{next(iter(given))}”, not both."
             )
         return specification
-    groups, centers = (
-        {name: given.pop(name) for name in kind.model_fields if name in given}
-        for kind in (GroupSpec, CentersSpec)
-    )
+    groups, centers = take(given, GroupSpec.model_fields), take(given, CentersSpec.model_fields)
     built = Specification(cohort=cohort_spec(**given), centers=checked(CentersSpec, **centers))
     cutpoints = groups.get("cutpoints", ())
     if isinstance(cutpoints, str):

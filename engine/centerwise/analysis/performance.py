@@ -14,6 +14,7 @@ from centerwise.data.keywords import checked
 from centerwise.data.timeline import default_horizon
 from centerwise.errors import FitError
 from centerwise.kernels.cox import Array
+from centerwise.options import take
 from centerwise.performance.assessment import Assessment, assess_score
 from centerwise.performance.calibration import Point, observed_point
 from centerwise.performance.discrimination import Ranking
@@ -69,10 +70,7 @@ def assess(
     """
     if specification is not None:
         return performance_of(table, specification_from(table, specification, options), progress)
-    own = {
-        name: value for name in PerformanceSpec.model_fields if (value := options.pop(name, None)) is not None
-    }
-    update = {"performance": checked(PerformanceSpec, **own)}
+    update = {"performance": checked(PerformanceSpec, **take(options, PerformanceSpec.model_fields))}
     return performance_of(table, specification_from(table, None, options).model_copy(update=update), progress)
 
 
@@ -125,13 +123,6 @@ def overall_and_within_c(cohort: Cohort, groups: GroupSpec | None = None) -> tup
         raise FitError("No two patients can be compared: nobody was still at risk when an event occurred.")
     within = cohort.center and Ranking(follow_up.within(cohort.center.codes), score).harrell()
     return float(overall.value), float(within.value) if within else None
-
-
-def warm_up() -> None:
-    """Compile the kernels, or load them."""
-    risk = np.linspace(0.1, 0.9, 24)
-    follow_up = FollowUp.of(np.arange(24) * 7 % 24 + 1, np.arange(24) % 5 > 0)
-    assess_score(follow_up, risk, 12, center=Factor(np.arange(24) % 3, ("a", "b", "c")), risk=risk)
 
 
 def _score(cohort: Cohort, groups: GroupSpec, grouped: bool) -> Array:

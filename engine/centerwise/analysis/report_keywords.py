@@ -10,13 +10,14 @@ from centerwise.analysis.specification import Specification
 from centerwise.data.groups import GroupSpec
 from centerwise.data.keywords import COHORT_KEYWORDS, checked
 from centerwise.models.specification import ScanSpec
+from centerwise.options import stated
 from centerwise.performance.specification import PerformanceSpec
 from centerwise.posterior.specification import CentersSpec
 
 
 def whole_specification(table: pd.DataFrame, options: dict[str, Any]) -> Specification:
     """A keyword that several analyses take, such as `horizon`, `ties` or `seed`, goes to each of them."""
-    given = {name: value for name, value in options.items() if value is not None}
+    given = stated(options)
 
     def among(*names: str) -> dict[str, Any]:
         return {name: given[name] for name in names if name in given}

@@ -25,6 +25,7 @@ from centerwise.models.cox import Ties, risk_sets
 from centerwise.models.maxstat import Maxstat, maxstat
 from centerwise.models.search import Search
 from centerwise.models.specification import ScanSpec
+from centerwise.options import take
 from centerwise.posterior.predictive import CorrelatedPosterior
 from centerwise.progress import Progress, Ticker, in_threads, silent
 from centerwise.values import Estimate, Interval, Result
@@ -261,7 +262,7 @@ def scan_cutpoints(
     **options
         As for `validate`, where `center` may be left out, and the fields of `ScanSpec`.
     """
-    own = {name: value for name in ScanSpec.model_fields if (value := options.pop(name, None)) is not None}
+    own = take(options, ScanSpec.model_fields)
     specification = specification_from(table, specification, options)
     if own:
         specification = specification.model_copy(

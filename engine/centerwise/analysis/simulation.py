@@ -14,6 +14,7 @@ from centerwise.analysis.specification import Specification
 from centerwise.data.keywords import checked
 from centerwise.errors import FitError, InputError
 from centerwise.kernels.cox import Array
+from centerwise.options import stated, take
 from centerwise.progress import Progress, Update, in_threads, silent
 from centerwise.simulation.paper import PAPER_DESIGNS, PAPER_REPLICATES, printed
 from centerwise.simulation.planning import design_like, power_ladder
@@ -191,7 +192,7 @@ def run_simulation(
 
 def design_from(base: Design, **fields: Any) -> Design:
     """`base` with the fields that are not None. Sizes may be text, and `hazard_ratio` may stand for `log_hr`."""
-    given = {name: value for name, value in fields.items() if value is not None}
+    given = stated(fields)
     if isinstance(given.get("center_sizes"), str):
         given["center_sizes"] = parse_sizes(given["center_sizes"])
     if "hazard_ratio" in given:
@@ -226,10 +227,10 @@ def simulate(
     **options
         The fields of `Design`, which override those taken from `like`; `hazard_ratio` may stand for `log_hr`.
     """
-    options = {name: value for name, value in options.items() if value is not None}
+    options = stated(options)
     if paper and (options or like is not None):
         raise InputError("The paper's study has its own 21 designs. Ask for either it or a design, not both.")
-    fields = {name: options.pop(name, None) for name in (*Design.model_fields, "hazard_ratio")}
+    fields = take(options, (*Design.model_fields, "hazard_ratio"))
     base = Design()
     if like is not None:
         specification = specification_from(like, specification, options)

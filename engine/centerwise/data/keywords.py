@@ -23,6 +23,7 @@ from centerwise.data.specification import (
 )
 from centerwise.data.text import label_of
 from centerwise.errors import InputError
+from centerwise.options import stated, take
 from centerwise.values import Spec
 
 AnySpec = TypeVar("AnySpec", bound=Spec)
@@ -74,10 +75,10 @@ def cohort_spec(**keywords: Any) -> CohortSpec:
     """
     if unknown := sorted(keywords.keys() - COHORT_KEYWORDS):
         raise InputError(f"There is no option {quoted(unknown[0])}.")
-    given = {name: value for name, value in keywords.items() if value is not None}
+    given = stated(keywords)
     for name in given.keys() & _LABEL_LISTS:
         given[name] = tuple(map(_label if name.endswith("values") else str, _several(given[name])))
-    outcome = {name: given.pop(name) for name in OutcomeSpec.model_fields if name in given}
+    outcome = take(given, OutcomeSpec.model_fields)
     index = _index(given)
     filters = tuple(map(parse_condition, _several(given.pop("where", ()))))
     recodes = _recodes(given.pop("missing", {}), given.pop("recode", {}))

@@ -13,6 +13,7 @@ from centerwise.data.keywords import checked
 from centerwise.data.limits import check_size
 from centerwise.data.problems import quoted
 from centerwise.errors import InputError
+from centerwise.options import stated
 
 __all__ = ["ReadOptions", "Reading", "read", "read_file"]
 
@@ -39,8 +40,7 @@ def read(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     InputError
         Where the file cannot be read, or is past a limit.
     """
-    given = {name: value for name, value in options.items() if value is not None}
-    return read_file(path, checked(ReadOptions, **given))[0]
+    return read_file(path, checked(ReadOptions, **stated(options)))[0]
 
 
 def read_file(

@@ -8,6 +8,7 @@ from dash.development.base_component import Component
 
 from centerwise.data.numerals import typed_number
 from centerwise.development.specification import SelectionSpec, ValidationSpec
+from centerwise.options import stated, take
 from centerwise_app import ui
 
 DIRECTIONS = {
@@ -125,9 +126,9 @@ def read(*values: Any) -> dict[str, Any]:
     given = dict(zip((*NUMBERS, *CHOICES, *SWITCHES), values, strict=True))
     given |= {name: typed_number(str(given[name])) for name in NUMBERS}
     given["holdout"] = round(given["holdout"] / 100, 12) if given["holdout"] else None
-    given = {name: value for name, value in given.items() if value is not None}
+    given = stated(given)
     parts = {
-        field: {name: given.pop(name) for name in kind.model_fields if name in given}
-        for field, kind in (("selection", SelectionSpec), ("validation", ValidationSpec))
+        "selection": take(given, SelectionSpec.model_fields),
+        "validation": take(given, ValidationSpec.model_fields),
     }
     return given | parts
