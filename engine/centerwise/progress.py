@@ -10,6 +10,10 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+# glibc keeps twice the largest block yet freed, up to 32 MB, and gives the rest back: see mallopt(3). Freeing
+# one that large spares each resample of a large cohort fetching its arrays afresh, a third of its time.
+_KEPT_BLOCK = 32 * 2**20 - 2**13
+
 
 @dataclass(frozen=True)
 class Update:
@@ -49,6 +53,7 @@ def in_threads(
     work: Callable[[Item], Outcome], items: Iterable[Item], workers: int | None = None
 ) -> Iterator[Outcome]:
     """Yield `work(item)` in the order of the items. Leaving the loop drops the work not yet begun."""
+    bytes(_KEPT_BLOCK)
     pool = ThreadPoolExecutor(workers or min(os.cpu_count() or 1, 8))
     try:
         yield from pool.map(work, items)
