@@ -70,6 +70,9 @@ def test_a_long_job_streams_is_canceled_survives_a_reload_and_goes_out_of_date(s
     press(user, "slow", "Cancel")
     shows(user, "slow", "Canceled")
     wait_until(lambda: not list(user.folder.rglob(".partial-*")))
+    with user.page.expect_response(lambda answer: "slow-body" in (answer.request.post_data or "")) as late:
+        user.page.evaluate("dash_clientside.set_props('slow-news', {data: 'the order has gone'})")
+    assert "Canceled" in late.value.text()
 
     press(user, "slow", "Start")
     shows(user, "slow", "So far: hold")

@@ -158,6 +158,8 @@ def group_controls(study: ui.Study, *above: Component) -> list[Component]:
         return [store, *above, *_level_controls(index, spec)]
     if spec.cutpoints:
         return [store, *_cutpoint_controls(index, spec, above)]
+    if index.values.min() == index.values.max():
+        return [store, *above]
     return [store, *above, ui.note(f"“{index.name}” has two values, so it makes two groups.")]
 
 

@@ -72,13 +72,16 @@ class _Seen:
     content: str | None = None
     handle: str | None = None
     finished: str | None = None
+    canceled: bool = False
 
     def cause(self, before: "_Seen", only_news: bool) -> Cause:
         if self.cancels > before.cancels:
             return "cancel"
         if self.runs > before.runs:
             return "run"
-        return "news" if only_news and self.key == before.key else "settings"
+        if not only_news or self.key != before.key:
+            return "settings"
+        return "news of a cancel" if before.canceled else "news"
 
 
 class JobPanel:
@@ -196,7 +199,9 @@ class JobPanel:
             request = self._ask(study, *values)
             now.key = self._job.key(study, request)
             invitation = self._invitation if self._button else None
-            scene = decide(self._job, study, request, now.cause(before, only_news), invitation)
+            cause = now.cause(before, only_news)
+            now.canceled = cause in ("cancel", "news of a cancel")
+            scene = decide(self._job, study, request, cause, invitation)
             body, now.content = self._body(scene, view, before.content)
         except Exception as error:
             scene, body = Scene("failed" if may_pass(error) else "empty"), _instead(error)

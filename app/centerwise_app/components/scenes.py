@@ -13,7 +13,7 @@ from centerwise_app.services import services
 from centerwise_app.store.study import Study
 
 Phase = Literal["ready", "empty", "idle", "busy", "partial", "outdated", "stopped", "failed"]
-Cause = Literal["settings", "run", "cancel", "news"]
+Cause = Literal["settings", "run", "cancel", "news", "news of a cancel"]
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def decide(job: Job[Any], study: Study, request: Any, cause: Cause, invitation: 
 
     if earlier:
         return Scene("outdated", "Out of date: these results are for other settings.", result=earlier)
-    if cause == "cancel":
+    if cause in ("cancel", "news of a cancel"):
         return Scene("stopped", notice=empty_state("Canceled", "Your settings are saved.", symbol="stop"))
     if automatic or (cause == "news" and not order):
         reason = "Another window asked for something newer, or the server restarted. Your study is safe."

@@ -109,7 +109,7 @@ def _event(study: ui.Study, make: _Controls) -> Component:
     recodes = saved.recodes if saved else ()
     chosen = saved_meanings(study, saved.outcome, recodes) if saved else {}
     rows = html.Div(coding_rows(study, make.values["event"], recodes, chosen), id="data-coding")
-    hint = "Who had the event. Censored means that follow-up ended without it."
+    hint = "Who had the event. Censored means not by the last contact."
     return _role("event", "Event", hint, make.column("event", "Event column"), rows)
 
 

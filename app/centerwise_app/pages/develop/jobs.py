@@ -1,5 +1,7 @@
 """The queued work of developing and validating a model, and how other pages find its results."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from centerwise.analysis.development import plan_development, run_development, w
 from centerwise.analysis.external import external_validation
 from centerwise.analysis.outline import Outline, outline
 from centerwise.analysis.specification import Specification
+from centerwise.data.problems import DataProblem
 from centerwise.data.reading import read
 from centerwise.data.specification import CohortSpec
 from centerwise.development.external import External
@@ -69,15 +72,22 @@ def _within_another(study: ui.Study, request: CohortSpec | None, progress: Progr
     return develop.result(study, request, lambda update: progress(Update(update.fraction, update.message)))
 
 
-def _second_table(study: ui.Study) -> pd.DataFrame:
+@contextmanager
+def _second_table(study: ui.Study) -> Iterator[pd.DataFrame]:
+    """The Data page's remedies are for the study's own file, and must not be offered for this one."""
     if (path := study.attachment(SECOND_FILE)) is None:
         raise InputError("The second file has been removed.")
-    return read(path)
+    try:
+        yield read(path)
+    except DataProblem as error:
+        advice = " Correct this in the second file, and then add it again." * bool(error.remedies)
+        raise InputError(error.cause + advice) from None
 
 
 @ui.job("development-second", attachments=(SECOND_FILE,))
 def second_file(study: ui.Study, request: None, progress: Progress) -> Outline:
-    return outline(_second_table(study))
+    with _second_table(study) as table:
+        return outline(table)
 
 
 @ui.job("development-external", uses=("development", "external"), attachments=(SECOND_FILE,))
@@ -85,4 +95,5 @@ def external(study: ui.Study, request: CohortSpec | None, progress: Progress) ->
     if study.specification.external is None:
         raise InputError("Say which columns of the second file hold the time and the event.")
     model = _within_another(study, request, progress).model
-    return external_validation(model, _second_table(study), study.specification.external)
+    with _second_table(study) as table:
+        return external_validation(model, table, study.specification.external)

@@ -44,9 +44,8 @@ def find_header(top: Sequence[Sequence[str]], header_row: int | None) -> int:
     best = max(range(above), key=lambda count: len(set(filled[wide[count]])) - values[count])
     if values[best] >= len(filled[wide[best]]) / 2:
         raise DataProblem(
-            f"Row {wide[best] + 1} holds values where column names were expected. "
-            "Add a row of names, or say which row has them.",
-            f"Use {option('header-row')} for that.",
+            f"Row {wide[best] + 1} holds values where column names were expected.",
+            f"Add a row of names, or say which row has them with {option('header-row')}.",
         )
     return wide[best]
 

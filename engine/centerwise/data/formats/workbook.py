@@ -98,8 +98,8 @@ def _choose(book: CalamineWorkbook, sheets: tuple[str, ...], wanted: str | None)
     assert largest is not None
     if len(alike := [name for name, header in headers.items() if header == headers.get(largest.name)]) > 1:
         raise DataProblem(
-            f"The sheets {listed(map(quoted, alike), 20)} have the same columns. Say which one to read.",
-            f"Set {option('sheet')}.",
+            f"The sheets {listed(map(quoted, alike), 20)} have the same columns, and only one can be read.",
+            f"Say which with {option('sheet')}.",
         )
     return largest
 
