@@ -112,13 +112,26 @@ def test_reading_says_how_the_file_was_read():
     assert "Skipped 1 row of notes or totals below the table." in reading.notes
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+OTHER_LATIN = ("Polish", "Czech", "Turkish", "Lithuanian")
+
+
+@pytest.mark.parametrize("language", [name for name in LANGUAGES if name not in OTHER_LATIN])
 def test_a_code_page_is_found_and_named(text, language):
     content = trial_text(language, seed=0)
     table = text(content.encode(LANGUAGES[language][0]))
     assert table.to_dict("list") == pd.read_csv(io.StringIO(content)).to_dict("list")
     assert "does not state its encoding" in table.attrs["centerwise.notes"][0]
     assert "centerwise.notes" not in text(content).attrs
+
+
+@pytest.mark.parametrize("language", OTHER_LATIN)
+def test_another_latin_code_page_keeps_its_centers_and_numbers_until_it_is_named(text, language):
+    content, encoding = trial_text(language, seed=0), LANGUAGES[language][0]
+    expected, table = pd.read_csv(io.StringIO(content)), text(content.encode(encoding))
+    assert table.iloc[:, 0].factorize()[0].tolist() == expected.iloc[:, 0].factorize()[0].tolist()
+    assert table.iloc[:, 1:].to_numpy().tolist() == expected.iloc[:, 1:].to_numpy().tolist()
+    assert "If letters look wrong" in table.attrs["centerwise.notes"][0]
+    assert text(content.encode(encoding), encoding=encoding).to_dict("list") == expected.to_dict("list")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "cp1252"])
@@ -130,7 +143,7 @@ def test_the_only_accent_may_come_late(text, encoding):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp932"])
 def test_a_letter_may_straddle_the_end_of_the_sample(text, encoding):
     for padding in range(3):
-        content = f"施設{'x' * padding},日数\n" + "京都大学医学部附属病院がんセンター,1\n" * 6000
+        content = f"施設{'x' * padding},日数\n" + "京都大学医学部附属病院がんセンター,1\n" * 120_000
         assert text(content.encode(encoding)).iloc[-1, 0] == "京都大学医学部附属病院がんセンター"
 
 

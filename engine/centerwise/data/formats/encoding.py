@@ -1,7 +1,6 @@
 """The encoding of a text file, which the file itself seldom states."""
 
 import codecs
-import re
 from pathlib import Path
 
 import chardet
@@ -18,40 +17,32 @@ _UNICODE = {
     "utf-16": "utf_16",
     "utf-16-le": "utf_16_le",
 }
-_CODE_PAGES = {codecs.lookup(name).name: name for name in ENCODINGS if not name.startswith(("utf", "mac"))}
-_WESTERN_ODDS = 1.5
-"""A few Spanish or Italian names pass for Polish or Czech ones, so a near tie goes to the commoner code page."""
+# A table has too few words to tell Latin code pages apart, and Western capitals pass for Big5: those must be named.
+_CODE_PAGES = ("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030")
+_SAMPLE_BYTES = 4_000_000
 
 
 def find_encoding(path: Path) -> tuple[str, list[str]]:
-    """The encoding, judged from where the file leaves ASCII, and a note where it is a guess."""
+    """The encoding, and a note where it is a guess."""
     with path.open("rb") as file:
-        pieces = iter(lambda: file.read(4096), b"")
-        file.seek(next((file.tell() - len(piece) for piece in pieces if not piece.isascii()), 0))
-        sample = file.read(200_000)
-    found = chardet.detect(sample, include_encodings=_UNICODE | _CODE_PAGES, compat_names=False)["encoding"]
+        found = chardet.detect(
+            file.read(_SAMPLE_BYTES + 1),
+            max_bytes=_SAMPLE_BYTES,
+            include_encodings=(*_UNICODE, *_CODE_PAGES),
+            compat_names=False,
+            no_match_encoding=None,
+        )["encoding"]
     if found is None:
         raise DataProblem(
             "The file is neither text in a usual encoding nor an Excel, SPSS, Stata, SAS or Parquet file.",
             f"If it is text, name its encoding with {option('encoding')}.",
         )
-    if found in _UNICODE or sample.isascii():
-        return _UNICODE.get(found, "utf_8"), []
-    encoding = _code_page(sample)
-    return encoding, [
-        f"The file does not state its encoding, and was read as {ENCODINGS[encoding]} ({encoding}). "
+    if found in _UNICODE:
+        return _UNICODE[found], []
+    return found, [
+        f"The file does not state its encoding, and was read as {ENCODINGS[found]} ({found}). "
         "If letters look wrong, read it in another."
     ]
-
-
-def _code_page(sample: bytes) -> str:
-    """The detector expects prose, so it is shown each word of the table once, and no numbers."""
-    words = b" ".join(dict.fromkeys(re.findall(rb"[@-\xff]+", sample)))
-    guesses = chardet.detect_all(
-        words, ignore_threshold=True, include_encodings=_CODE_PAGES, compat_names=False
-    )
-    odds = {_CODE_PAGES.get(each["encoding"] or "", "cp1252"): each["confidence"] for each in guesses}
-    return max(odds, key=lambda name: odds[name] * (_WESTERN_ODDS if name == "cp1252" else 1))
 
 
 def as_utf8(path: Path, encoding: str) -> pa.NativeFile:
