@@ -22,7 +22,7 @@ from centerwise_app.components.panels import JobPanel, LivePanel, NotReady
 from centerwise_app.jobs.job import Job, job
 from centerwise_app.page import Page, page_address
 from centerwise_app.store.study import Study
-from centerwise_app.transfers import File, attachment_upload, download, download_address, download_button
+from centerwise_app.transfers import File, attachment_upload, download, download_button
 
 __all__ = [
     "File",
@@ -39,7 +39,6 @@ __all__ = [
     "clientside_callback",
     "controls",
     "download",
-    "download_address",
     "download_button",
     "draw",
     "empty_state",

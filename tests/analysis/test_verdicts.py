@@ -5,10 +5,14 @@ import pandas as pd
 import pytest
 
 import centerwise as cw
+from centerwise.analysis.cohorts import cohort_of
+from centerwise.analysis.groups import center_curves
+from centerwise.analysis.keywords import specification_from
 from centerwise.data.level_order import level_order
 from centerwise.development.bedside import Case, outlook
 from centerwise.report.centers import centers_sections
 from centerwise.report.groups import groups_sections
+from centerwise.report.own_center import own_center_blocks
 from centerwise.report.performance import performance_sections
 from centerwise.report.sensitivity import sensitivity_sections
 
@@ -29,6 +33,12 @@ def opening(table, **options):
     return answer, " ".join(note.text for note in notes)
 
 
+def at_one_center(table, **options):
+    specification = specification_from(table, None, COLUMNS | options)
+    curves = center_curves(cohort_of(table, specification), specification.groups, 3)
+    return own_center_blocks(cw.validate(table, specification), curves)[0]
+
+
 def pooled(table, **options):
     return groups_sections(cw.compare_groups(table, **COLUMNS, **options))[0].blocks[0]
 
@@ -41,6 +51,7 @@ def test_an_index_whose_middle_group_fares_worst_does_not_hold(reference, sign):
     assert "not in the order" in pooled(table, **options).headline
     answer, _ = opening(table, **options)
     assert answer.tone != "good" and any("The group" in detail for detail in answer.details)
+    assert at_one_center(table, **options).tone != "good"
 
 
 def test_a_skewed_index_or_a_mistyped_value_is_not_summed_up_by_one_ratio():
@@ -49,6 +60,8 @@ def test_a_skewed_index_or_a_mistyped_value_is_not_summed_up_by_one_ratio():
     assert answer.tone == "good" and not notes
     answer, notes = opening(table.assign(x=np.exp(1.5 * table.x)), index="x")
     assert "does not describe" in answer.headline and "logarithm" in notes and "over time" not in notes
+    assert at_one_center(table, index="x").tone == "good"
+    assert at_one_center(table.assign(x=np.exp(1.5 * table.x)), index="x").tone == "caution"
     table.loc[table.time.idxmax(), "x"] = 4321
     answer, notes = opening(table, index="x")
     assert answer.tone == "caution" and "One patient's value" in notes
@@ -75,6 +88,13 @@ def test_a_doubt_that_stands_under_every_change_is_not_shown_as_good_news():
 
     assert answer(1.5).tone == "good"
     assert answer(0).tone == answer(-1.5).tone == "neutral" and "doubt" in answer(0).headline
+
+
+def test_a_center_that_cannot_be_spared_is_not_said_to_change_the_range():
+    table = trial(lambda x: 0.3 * (x > 0)).eval("center = center % 2")
+    result = cw.check_sensitivity(table, **COLUMNS, index="x", cutpoints=[0])
+    words = " ".join(sensitivity_sections(result)[0].blocks[0].details)
+    assert "not without" not in words and "Without center 0 or center 1, too little is left" in words
 
 
 def test_ranking_is_said_to_be_within_a_center_where_the_overall_c_tells_another_story():

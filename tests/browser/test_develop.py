@@ -14,7 +14,7 @@ def develop(dashboard):
     return page.locator("#development .stat-value").first
 
 
-def test_from_predictors_to_a_second_file(dashboard, tmp_path):
+def test_from_predictors_to_a_second_file(dashboard, server, tmp_path):
     page = dashboard.page
     dashboard.open_example("rotterdam", "Develop a model")
     candidates = page.get_by_label("Candidate predictors", exact=True).and_(page.locator("input"))
@@ -41,7 +41,7 @@ def test_from_predictors_to_a_second_file(dashboard, tmp_path):
     renamed = other.assign(hormon=other.hormon.map({0: "none", 1: "tamoxifen"})).rename(
         columns={"size": "mm"}
     )
-    renamed.to_csv(tmp_path / "other.csv", index=False)
+    renamed.assign(surname="Simulated-Surname").to_csv(tmp_path / "other.csv", index=False)
     page.get_by_role("link", name="Test it on other patients").click()
     other.assign(pgr=other.pgr.astype(str).replace("0", "<1")).to_csv(tmp_path / "limits.csv", index=False)
     dashboard.choose_file(tmp_path / "limits.csv")
@@ -57,6 +57,10 @@ def test_from_predictors_to_a_second_file(dashboard, tmp_path):
     external = page.locator("#development-external .stat-value").first
     expect(external).to_have_text(decimal(tested.c_index.value, 3))
 
+    expect(page.locator("#development-external")).to_contain_text("may identify a patient: “surname”")
+    stored = [path for path in next(server.data.rglob(dashboard.study_id)).rglob("*") if path.is_file()]
+    assert not any(b"Simulated-Surname" in path.read_bytes() for path in stored)
+
     page.reload()
     expect(external).to_have_text(decimal(tested.c_index.value, 3))
     page.get_by_role("button", name="Show code").click()
@@ -67,3 +71,4 @@ def test_from_predictors_to_a_second_file(dashboard, tmp_path):
     expect(page.locator("#development")).to_have_attribute("data-phase", "outdated")
     dashboard.go("External validation")
     expect(page.locator(".empty")).to_contain_text("Develop the model again")
+    expect(page.get_by_role("button", name="Remove this file")).to_be_visible()

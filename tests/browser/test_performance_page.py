@@ -45,6 +45,12 @@ def test_published_rates_are_typed_in_and_kept(dashboard, page):
     calibration = page.locator("[data-table=performance-calibration]")
     expect(calibration).to_contain_text(decimal_estimate(result.calibration.ratio, 3))
 
+    for key, first, rate in (("ArrowRight", "< 2", ""), ("ArrowLeft", "< 1", "68.5")):
+        dashboard.go("Risk groups")
+        page.get_by_role("slider").press(key)
+        expect(page.locator("[data-table=groups]")).to_contain_text(first)
+        dashboard.go("Performance")
+        expect(page.get_by_label(f"Event-free, {first}")).to_have_value(rate)
     page.reload()
     expect(page.get_by_label("Event-free, < 1")).to_have_value("68.5")
     dashboard.settle()
@@ -54,3 +60,25 @@ def test_published_rates_are_typed_in_and_kept(dashboard, page):
     expect(
         page.locator("[data-chart=performance-ratio-funnel] .textpoint").get_by_text("Center 07")
     ).to_be_visible()
+
+
+def test_a_new_upload_has_the_same_groups_on_every_page_and_keeps_a_column_in_use(dashboard, page, tmp_path):
+    table = cw.example("uneven").head(600).assign(rival=lambda each: each.risk_score % 7)
+    table.to_csv(tmp_path / "trial.csv", index=False)
+    dashboard.upload(tmp_path / "trial.csv")
+    dashboard.select("Index column", "risk_score")
+    dashboard.settle()
+    page.get_by_role("button", name="Confirm").click()
+    expect(page.locator("#data-form")).not_to_contain_class("unconfirmed")
+    dashboard.go("Sensitivity")
+    expect(page.locator(".answer")).to_contain_text(" vs < ")
+
+    dashboard.go("Performance")
+    dashboard.select("Compare with", "rival")
+    expect(page.locator("#performance-body")).to_contain_text("rival")
+    dashboard.go("Data")
+    page.get_by_role("button", name="Stored columns").click()
+    dashboard.select("Columns to delete for good", "rival")
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Delete these columns").click()
+    expect(page.get_by_text("Choose columns that are not in use.")).to_be_visible()

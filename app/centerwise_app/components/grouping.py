@@ -11,10 +11,10 @@ from centerwise.analysis.histogram import histogram_of
 from centerwise.data.cohort import Index
 from centerwise.data.groups import MOST_GROUPS, GroupSpec, Preset, index_of, preset_cutpoints
 from centerwise.data.keywords import checked
-from centerwise.data.numerals import typed_number
 from centerwise.errors import InputError
 from centerwise.formatting import plain
 from centerwise_app import ui
+from centerwise_app.components.typed import boxed_number
 
 GROUPS = Input("grouping", "data")
 
@@ -45,6 +45,12 @@ def opening_groups(study: ui.Study) -> GroupSpec:
     return GroupSpec(
         cutpoints=preset_cutpoints(index.values, "median"), coding=saved.coding, times=saved.times
     )
+
+
+def settle_groups(study: ui.Study) -> None:
+    """For a page without these controls, so that it analyzes the groups that they would show."""
+    if (groups := opening_groups(study)) != study.specification.groups:
+        study.update(groups=groups)
 
 
 def slider_range(index: Index) -> tuple[float, float, float]:
@@ -228,7 +234,7 @@ def _follow(study: ui.Study, *controls: Any) -> tuple[Any, ...]:
         spec["cutpoints"] = [float(f"{value:.12g}") for value in sliders[0]]
     elif source == "grouping-box":
         # A box sends “2.50” as text. An empty one keeps its cutpoint, which it shows in gray.
-        typed = zip((typed_number(str(box)) for box in boxes), spec["cutpoints"], strict=False)
+        typed = zip((boxed_number(box) for box in boxes), spec["cutpoints"], strict=False)
         spec["cutpoints"] = [old if new is None else new for new, old in typed]
     elif source == "grouping-button":
         spec["cutpoints"] = _after_button(action, index, spec["cutpoints"])

@@ -20,6 +20,7 @@ from centerwise.report.script import script
 from centerwise_app.callbacks import study_callback
 from centerwise_app.components.blocks import draw
 from centerwise_app.components.controls import icon
+from centerwise_app.store.record import SECOND_FILE
 from centerwise_app.store.study import Study
 
 Writer = Callable[..., str]
@@ -30,7 +31,7 @@ _OFFERED: set[str] = set()
 def origin_of(study: Study) -> Origin:
     """Where a study's table came from. Its name, like its file's, could give coded centers away."""
     record, cohort = study.record, study.specification.cohort
-    second = record.attachments.get("external")
+    second = record.attachments.get(SECOND_FILE)
     coded = cohort and cohort.center and cohort.code_centers
     return Origin(
         title="" if coded else study.name,

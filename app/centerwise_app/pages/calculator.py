@@ -202,7 +202,9 @@ def _download(study: ui.Study, query: Mapping[str, str]) -> ui.File:
 def _use_as_index(study: ui.Study, _: int, shown: str) -> None:
     study.require_owner()
     changed = with_score_as_index(study.specification, _model(study, shown))
-    study.update(cohort=changed.cohort, score=changed.score, groups=changed.groups)
+    study.update(
+        cohort=changed.cohort, score=changed.score, groups=changed.groups, performance=changed.performance
+    )
     ui.notify("The model’s score is now the index, marked as developed on these data.")
     ui.go_to(ui.page_address(study, "groups"))
 

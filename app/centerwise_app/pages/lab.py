@@ -8,7 +8,6 @@ from dash import Input, Output, html, set_props
 
 from centerwise.analysis.simulation import Simulation, design_from, run_simulation
 from centerwise.data.keywords import checked
-from centerwise.data.numerals import typed_number
 from centerwise.errors import CenterwiseError, InputError
 from centerwise.progress import Progress
 from centerwise.report.simulation import describe_design, simulation_sections
@@ -16,6 +15,7 @@ from centerwise.simulation.planning import design_like
 from centerwise.simulation.sizes import format_sizes
 from centerwise.simulation.specification import LARGEST_VARIANCE, Design, SimulationSpec
 from centerwise_app import ui
+from centerwise_app.components.typed import boxed_number
 from centerwise_app.services import current_user, open_study, services
 
 MODES = {"own": "A trial like mine", "paper": "The paper's Table 4"}
@@ -41,7 +41,7 @@ def simulation(study: ui.Study, request: SimulationSpec, progress: Progress) -> 
 def _design(sizes: str, *values: Any) -> Design:
     numbers = {}
     for (name, (label, least, most)), value in zip(BOXES.items(), values, strict=True):
-        if (number := typed_number(str(value))) is None:
+        if (number := boxed_number(value)) is None:
             raise InputError(f"Enter a number for “{label}”.")
         numbers[name] = number
         if not least <= numbers[name] <= most:

@@ -7,10 +7,8 @@ import numpy as np
 from dash import ALL, Input, Output, State, html
 
 from centerwise.analysis.performance import Performance, performance_of
-from centerwise.data.cohort import Cohort
 from centerwise.data.groups import assign_groups, index_of
 from centerwise.data.keywords import checked
-from centerwise.data.numerals import typed_number
 from centerwise.data.profiles import profile_table
 from centerwise.data.timeline import default_horizon
 from centerwise.errors import InputError
@@ -22,8 +20,10 @@ from centerwise.report.own_center import own_performance
 from centerwise.report.performance import performance_sections
 from centerwise.report.performance_centers import TITLE, scales
 from centerwise_app import ui
+from centerwise_app.components.grouping import opening_groups, settle_groups
 from centerwise_app.components.picking import PICKED, center_picker, require_center
 from centerwise_app.components.tabs import figure_tabs
+from centerwise_app.components.typed import boxed_number
 
 SOURCES = {
     "none": "None: rank patients only",
@@ -58,24 +58,25 @@ def _id(name: str) -> str:
     return f"performance-{name}"
 
 
-def _number(value: Any) -> float | None:
-    """A number box holds text while it is empty or half typed."""
-    return typed_number(str(value))
-
-
 def _share(percent: float) -> float:
     if not 0 <= percent <= 100:
         raise InputError(f"A share of patients lies between 0% and 100%, and {plain(percent)}% does not.")
     return round(percent / 100, 12)
 
 
+def _group_labels(study: ui.Study) -> tuple[str, ...]:
+    return assign_groups(index_of(study.cohort()), opening_groups(study)).labels
+
+
 def ask(study: ui.Study, rates: Sequence[Any], sizes: Sequence[Any], *values: Any) -> None:
     given = dict(zip(FIELDS, values, strict=True))
-    horizon, expected = _number(given["horizon"]), _expected(given, rates, sizes)
+    horizon, expected = boxed_number(given["horizon"]), _expected(given, rates, sizes)
     if horizon is None and any(map(expected.get, ("risk", "baseline_survival", "group_rates"))):
         raise ui.NotReady("For what time are these predictions?", "Enter it as the horizon above.")
+    settle_groups(study)
     spec = checked(
         PerformanceSpec,
+        group_labels=_group_labels(study) if "group_rates" in expected else (),
         horizon=horizon,
         compare=given["compare"] or None,
         compare_higher_is_worse=given["direction"] == "worse",
@@ -93,7 +94,7 @@ def _expected(given: dict[str, Any], rates: Sequence[Any], sizes: Sequence[Any])
             raise ui.NotReady("Which column holds the predictions?", "Choose it above.")
         return {"risk": given["risk"], "risk_scale": given["scale"]}
     if given["source"] == "formula":
-        survival, coefficient = _number(given["survival"]), _number(given["coefficient"])
+        survival, coefficient = boxed_number(given["survival"]), boxed_number(given["coefficient"])
         if survival is None and coefficient is None:
             raise ui.NotReady(
                 "What did the model's paper publish?",
@@ -102,17 +103,17 @@ def _expected(given: dict[str, Any], rates: Sequence[Any], sizes: Sequence[Any])
             )
         return {
             "baseline_survival": None if survival is None else _share(survival),
-            "baseline_index": _number(given["baseline"]) or 0,
+            "baseline_index": boxed_number(given["baseline"]) or 0,
             "coefficient": coefficient,
         }
     if given["source"] == "groups":
-        shares = [_share(rate) for rate in map(_number, rates) if rate is not None]
+        shares = [_share(rate) for rate in map(boxed_number, rates) if rate is not None]
         if not rates or len(shares) < len(rates):
             raise ui.NotReady(
                 "What share of each group was event-free in the published cohort?",
                 "Enter one for each group above. The groups are set on the Risk groups page.",
             )
-        counts = list(map(_number, sizes))
+        counts = list(map(boxed_number, sizes))
         return {"group_rates": shares, "group_sizes": counts if all(counts) else ()}
     return {}
 
@@ -181,15 +182,17 @@ def _in_percent(share: float | None) -> float | None:
     return None if share is None else round(100 * share, 10)
 
 
-def _group_controls(study: ui.Study, cohort: Cohort) -> Any:
+def _group_controls(study: ui.Study) -> Any:
     spec = study.specification.performance
     try:
-        labels = assign_groups(index_of(cohort), study.specification.groups).labels
+        labels = _group_labels(study)
     except InputError as error:
         return ui.note(str(error), "caution")
 
     def boxes(kind: str, words: str, saved: Sequence[float | None], **props: Any) -> Any:
-        values = saved if len(saved) == len(labels) else [None] * len(labels)
+        values = (
+            saved if len(saved) == len(labels) and spec.group_labels in ((), labels) else [None] * len(labels)
+        )
         ids = ({"type": _id(kind), "group": group} for group in range(len(labels)))
         parts = zip(ids, labels, values, strict=True)
         return ui.row(*(ui.number(box, f"{words}, {label}", value, **props) for box, label, value in parts))
@@ -236,7 +239,7 @@ def layout(study: ui.Study) -> list[Any]:
                 placeholder=f"{1 if index.higher_is_worse else -1}: the index is the linear predictor",
             ),
         ),
-        "groups": _group_controls(study, cohort),
+        "groups": _group_controls(study),
     }
     direction = "worse" if spec.compare_higher_is_worse else "better"
     controls = ui.controls(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,7 @@ from centerwise.analysis.findings import Findings, Source, gather
 from centerwise.analysis.parts import TITLES, Part, checked_parts, lacking, usual_parts
 from centerwise.analysis.provenance import Origin
 from centerwise.data.reading import read
-from centerwise.errors import InputError
+from centerwise.errors import CenterwiseError, InputError
 from centerwise.formatting import counted
 from centerwise.progress import Progress
 from centerwise.report.blocks import Chart, Table
@@ -24,10 +25,13 @@ from centerwise.report.tripod import checklist
 from centerwise.report.webpage import webpage
 from centerwise.values import Spec
 from centerwise_app import ui
+from centerwise_app.components.grouping import settle_groups
 from centerwise_app.components.show_code import origin_of
 from centerwise_app.pages import centers, performance, scan, sensitivity
-from centerwise_app.pages.develop.jobs import SECOND_FILE, develop, external, patients_of
+from centerwise_app.pages.develop.jobs import develop, patients_of
+from centerwise_app.pages.external.jobs import external
 from centerwise_app.services import open_study
+from centerwise_app.store.record import SECOND_FILE
 
 _JOBS: dict[Part, ui.Job[Any]] = {
     "scan": scan.scan,
@@ -93,6 +97,8 @@ def _ask(study: ui.Study, parts: list[str], coded: bool) -> Request:
     cohort = study.specification.cohort
     if cohort and cohort.center:
         study.update(cohort=cohort.model_copy(update={"code_centers": bool(coded)}))
+    with suppress(CenterwiseError):  # Without a usable index, the parts that need one say so.
+        settle_groups(study)
     return Request(parts=checked_parts(parts, study.specification), origin=origin_of(study))
 
 

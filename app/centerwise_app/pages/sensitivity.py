@@ -12,6 +12,7 @@ from centerwise.progress import Progress
 from centerwise.report.blocks import Section
 from centerwise.report.sensitivity import sensitivity_sections
 from centerwise_app import ui
+from centerwise_app.components.grouping import settle_groups
 from centerwise_app.components.picking import center_picker
 from centerwise_app.components.tabs import figure_tabs, opens_with
 from centerwise_app.pages.centers import USES
@@ -32,7 +33,7 @@ def _present(result: Sensitivity) -> Iterator[Section | Component]:
         yield from [figure_tabs("sensitivity-figures", names, sections)] if are_figures else sections
 
 
-RESULTS = ui.JobPanel(check, _present)
+RESULTS = ui.JobPanel(check, _present, ask=settle_groups)
 
 
 def layout(study: ui.Study) -> list[Any]:

@@ -14,6 +14,8 @@ from centerwise_app.stamps import Stamp
 FORMAT = 1
 STORED_NAME = r"[0-9a-f]{32}(\.[a-z0-9]{1,10}){0,2}"
 LONGEST_NAME = 120
+SECOND_FILE = "external"
+"""The attachment on which a model is validated."""
 
 
 class StoredFile(BaseModel):

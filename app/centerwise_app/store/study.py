@@ -64,11 +64,6 @@ class Study:
         return bool(self.example and self.example.simulated)
 
     @property
-    def fingerprint(self) -> str:
-        """A hash of the stored table."""
-        return self.record.table.stored.partition(".")[0] if self.record.table else ""
-
-    @property
     def unread(self) -> bool:
         """Whether the upload still waits for a worker to read it."""
         return bool(self.record.original and not self.record.table and not self.record.problem)
@@ -164,12 +159,24 @@ class Study:
 
         self._change(changes)
 
+    def reduce_attachment(self, name: str, table: pd.DataFrame) -> None:
+        """Keep this table in place of an attachment, unless that has been replaced meanwhile."""
+        held, content = self.record.attachments[name], io.BytesIO(table.to_parquet(index=False))
+
+        def changes(now: Record) -> dict[str, Any]:
+            if now.attachments.get(name) != held:
+                return {}
+            file = self._store("table.parquet", content).model_copy(update={"filename": held.filename})
+            return {"attachments": now.attachments | {name: file}}
+
+        self._change(changes)
+
     def detach(self, name: str) -> None:
         """Delete an attachment."""
         self._change(lambda now: {"attachments": {k: v for k, v in now.attachments.items() if k != name}})
 
     def attachment(self, name: str) -> Path | None:
-        """An attachment's file, which ends as the uploaded name did."""
+        """An attachment's file."""
         file = self.record.attachments.get(name)
         return self.folder / file.stored if file else None
 

@@ -55,10 +55,11 @@ def score_of(model: "Model") -> ScoreSpec:
 
 
 def with_score_as_index(specification: Specification, model: "Model") -> Specification:
-    """The specification with the model's score as its index. The cutpoints of the old index are dropped."""
+    """The specification with the model's score as its index. What belonged to the old index is dropped."""
     score = score_of(model)
     cohort = _cohort_spec(specification).model_copy(update={"index": IndexSpec(column=score.name)})
-    return specification.model_copy(update={"cohort": cohort, "score": score, "groups": GroupSpec()})
+    afresh = {"groups": GroupSpec(), "performance": specification.performance.for_another_index()}
+    return specification.model_copy(update={"cohort": cohort, "score": score} | afresh)
 
 
 def _cohort_spec(specification: Specification) -> CohortSpec:

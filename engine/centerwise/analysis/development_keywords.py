@@ -8,7 +8,7 @@ from centerwise.data.keywords import checked, cohort_spec
 from centerwise.data.text import label_of
 from centerwise.development.specification import SelectionSpec, ValidationSpec
 from centerwise.errors import InputError
-from centerwise.options import stated, take
+from centerwise.options import several, stated, take
 
 _FORMS = {"splines": "spline", "logs": "log", "fp1": "fp1", "fp2": "fp2", "best_form": "aic"}
 _AS_THEY_ARE = ("treatment", "log_time", "strata", "frailty", "ties", "shrink", "horizon", "seed")
@@ -18,8 +18,8 @@ _CRITERIA = ("aic", "aicc", "bic", "p")
 def development_specification(options: Mapping[str, Any]) -> Specification:
     """See `analysis.development.develop` for the options. One that is None keeps its default."""
     given = stated(options)
-    interactions = [_pair(pair) for pair in _several(given.pop("interactions", ()))]
-    components, count = _several(given.pop("components", ())), given.pop("component_count", 1)
+    interactions = [_pair(pair) for pair in several(given.pop("interactions", ()))]
+    components, count = several(given.pop("components", ())), given.pop("component_count", 1)
     development = {
         "predictors": _predictors(given, components),
         "interactions": interactions,
@@ -31,19 +31,19 @@ def development_specification(options: Mapping[str, Any]) -> Specification:
     return checked(Specification, cohort=cohort_spec(**given), development=development)
 
 
-def _predictors(given: dict[str, Any], reduced: list[Any]) -> list[dict[str, Any]]:
+def _predictors(given: dict[str, Any], reduced: tuple[Any, ...]) -> list[dict[str, Any]]:
     """A column that is named for a form, or as the treatment, need not be listed again."""
-    named = [str(name) for name in _several(given.pop("predictors", ())) if name not in reduced]
+    named = [str(name) for name in several(given.pop("predictors", ())) if name not in reduced]
     predictors: dict[str, dict[str, Any]] = {name: {"column": name} for name in named}
 
     def entry(name: str) -> dict[str, Any]:
         return predictors.setdefault(name, {"column": name})
 
     for option, form in _FORMS.items():
-        for name in _several(given.pop(option, ())):
+        for name in several(given.pop(option, ())):
             if entry(name).setdefault("form", form) != form:
                 raise InputError(f"“{name}” is given two forms. Choose one.")
-    for name in _several(given.pop("keep", ())):
+    for name in several(given.pop("keep", ())):
         entry(name)["keep"] = True
     if "treatment" in given:
         entry(given["treatment"])
@@ -72,7 +72,3 @@ def _pair(pair: Any) -> list[str]:
     if len(names) != 2:
         raise InputError(f"An interaction joins two predictors, as in “age:sex”; not “{pair}”.")
     return names
-
-
-def _several(value: Any) -> list[Any]:
-    return [value] if isinstance(value, str) else list(value)

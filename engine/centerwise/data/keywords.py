@@ -4,7 +4,7 @@ Conditions and terms may be given as text, which is matched against a pattern an
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -23,7 +23,7 @@ from centerwise.data.specification import (
 )
 from centerwise.data.text import label_of
 from centerwise.errors import InputError
-from centerwise.options import stated, take
+from centerwise.options import several, stated, take
 from centerwise.values import Spec
 
 AnySpec = TypeVar("AnySpec", bound=Spec)
@@ -77,10 +77,10 @@ def cohort_spec(**keywords: Any) -> CohortSpec:
         raise InputError(f"There is no option {quoted(unknown[0])}.")
     given = stated(keywords)
     for name in given.keys() & _LABEL_LISTS:
-        given[name] = tuple(map(_label if name.endswith("values") else str, _several(given[name])))
+        given[name] = tuple(map(_label if name.endswith("values") else str, several(given[name])))
     outcome = take(given, OutcomeSpec.model_fields)
     index = _index(given)
-    filters = tuple(map(parse_condition, _several(given.pop("where", ()))))
+    filters = tuple(map(parse_condition, several(given.pop("where", ()))))
     recodes = _recodes(given.pop("missing", {}), given.pop("recode", {}))
     return checked(CohortSpec, outcome=outcome, index=index, filters=filters, recodes=recodes, **given)
 
@@ -135,7 +135,7 @@ def parse_term(text: str | Points | Coefficient) -> Points | Coefficient:
 
 
 def _index(given: dict[str, Any]) -> IndexSpec | None:
-    column, terms = given.pop("index", None), tuple(map(parse_term, _several(given.pop("score", ()))))
+    column, terms = given.pop("index", None), tuple(map(parse_term, several(given.pop("score", ()))))
     fields = {field: given.pop(name) for name, field in _INDEX_FIELDS.items() if name in given}
     if isinstance(column, IndexSpec):
         return checked(IndexSpec, **{**dict(column), **fields})
@@ -151,7 +151,7 @@ def _recodes(missing: Any, recode: Any) -> tuple[Recode, ...]:
         isinstance(changes, Mapping) for changes in recode.values()
     ):
         raise InputError('Write these options as missing={"age": [999]} and recode={"crp": {"<5": 2.5}}.')
-    triples = [(column, value, None) for column, values in missing.items() for value in _several(values)]
+    triples = [(column, value, None) for column, values in missing.items() for value in several(values)]
     triples += [(column, value, to) for column, changes in recode.items() for value, to in changes.items()]
     return tuple(
         Recode(column=str(column), value=_label(value), to=None if to is None else _label(to))
@@ -161,7 +161,3 @@ def _recodes(missing: Any, recode: Any) -> tuple[Recode, ...]:
 
 def _label(value: object) -> str:
     return label_of(int(value) if isinstance(value, bool) else value)
-
-
-def _several(value: Any) -> tuple[Any, ...]:
-    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str | Spec) else (value,)

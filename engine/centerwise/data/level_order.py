@@ -1,4 +1,7 @@
-"""The order of levels that nobody has declared. The first is the reference, and the last the highest."""
+"""The order of levels that nobody has declared. The first is the reference, and the last the highest.
+
+A saved study does not record this order and relies on it, so a change here needs a migration.
+"""
 
 import re
 from collections.abc import Sequence

@@ -52,7 +52,16 @@ def _rows(labels: Sequence[str], **options: Any) -> dict[str, object]:
 def forest_figure(terms: Sequence[TermSummary]) -> Figure:
     """Each term's usual hazard ratios."""
     rows = [(term.label, each) for term in terms for each in term.comparisons]
-    labels = short_labels([f"{label}: {each.between}" for label, each in rows], LONGEST_LABEL)
+    # Only the name is shortened: a comparison with a word missing can read as its reverse.
+    names = dict(
+        zip(
+            (term.label for term in terms),
+            short_labels([term.label for term in terms], LONGEST_LABEL),
+            strict=True,
+        )
+    )
+    pairs = [(f"{names[label]}:", each.between) for label, each in rows]
+    lines = [(" ".join(both),) if len(" ".join(both)) <= LONGEST_LABEL else both for both in pairs]
     value, low, high = np.array(
         [(each.hazard_ratio.value, *each.hazard_ratio.interval) for _, each in rows]
     ).T
@@ -63,16 +72,19 @@ def forest_figure(terms: Sequence[TermSummary]) -> Figure:
         "",
         {"color": PRIMARY, "size": 9, "symbol": "square"},
         error_x=_bars(value - low, high - value),
-        text=[f"{text(label)}<br>{ratio}" for label, ratio in zip(labels, written, strict=True)],
+        text=[
+            f"{text(label)}: {text(each.between)}<br>{ratio}"
+            for (label, each), ratio in zip(rows, written, strict=True)
+        ],
         hovertemplate="%{text}<extra></extra>",
     )
     return figure(
         [points, {"type": "scatter", "x": [None], "y": [None], "yaxis": "y2"}],
-        height=110 + ROW * max(len(rows), 3),
-        margin=margin(room_for(labels), room_for(written), 26),
+        height=110 + (ROW + 12 * (max(map(len, lines)) - 1)) * max(len(rows), 3),
+        margin=margin(room_for([part for each in lines for part in each]), room_for(written), 26),
         showlegend=False,
         xaxis=ratio_axis("Hazard ratio", low.min(), high.max()),
-        yaxis=_rows(labels),
+        yaxis=_rows(written) | {"ticktext": ["<br>".join(map(text, each)) for each in lines]},
         yaxis2=_rows(written, overlaying="y", side="right", showgrid=False),
         shapes=[rule(x=1)],
     )

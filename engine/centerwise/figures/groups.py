@@ -27,7 +27,7 @@ from centerwise.figures.theme import (
 from centerwise.formatting import plain
 
 _PLOT, _ROW, _GAP = 290, 20, 74  # pixels: the curves, a row of numbers at risk, and the axis between them
-_LONGEST = 18  # characters of a group's name
+_LONGEST, _LONGEST_ON_A_BAR = 26, 18  # characters of a group's name
 
 
 def _bars(histogram: Histogram, group: np.ndarray, groups: int) -> Trace:
@@ -48,7 +48,7 @@ def levels_figure(histogram: Histogram, levels: Sequence[Sequence[str]]) -> Figu
     bars = _bars(histogram, group, group.max() + 1) | {
         "orientation": "h",
         "x": histogram.counts.tolist(),
-        "text": [text(name) for name in short_labels(names, _LONGEST)],
+        "text": [text(name) for name in short_labels(names, _LONGEST_ON_A_BAR)],
         "constraintext": "none",
         "insidetextanchor": "start",
         "textangle": 0,

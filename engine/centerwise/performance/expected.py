@@ -67,6 +67,11 @@ def _from_column(cohort: Cohort, name: str, spec: PerformanceSpec) -> Expected:
 
 
 def _from_groups(groups: Factor, spec: PerformanceSpec) -> Expected:
+    if spec.group_labels not in ((), groups.labels):
+        raise InputError(
+            f"The published rates were given for the groups {'; '.join(spec.group_labels)}, but the groups are now "
+            f"{'; '.join(groups.labels)}. Give rates for these, or put the cutpoints back."
+        )
     for given, noun in ((spec.group_rates, "published rate"), (spec.group_sizes, "published group size")):
         if given and len(given) != len(groups.labels):
             raise InputError(

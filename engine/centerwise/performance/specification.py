@@ -31,6 +31,8 @@ class PerformanceSpec(Spec):
         The published share event-free at the horizon in each risk group, lowest group first.
     group_sizes
         The patients in each group of the published cohort, to be shown beside these.
+    group_labels
+        The groups that these were given for. If stated, other groups are refused.
     grouped
         Assess the risk groups, and not the index before grouping.
     compare
@@ -48,7 +50,20 @@ class PerformanceSpec(Spec):
     coefficient: float | None = None
     group_rates: tuple[float, ...] = ()
     group_sizes: tuple[int, ...] = ()
+    group_labels: tuple[str, ...] = ()
     grouped: bool = False
     compare: str | None = None
     compare_higher_is_worse: bool = True
     pooling: Pooling = "stabilized"
+
+    def for_another_index(self) -> "PerformanceSpec":
+        """Without what was published about this one."""
+        published = {
+            "baseline_survival",
+            "baseline_index",
+            "coefficient",
+            "group_rates",
+            "group_sizes",
+            "group_labels",
+        }
+        return PerformanceSpec(**self.model_dump(exclude=published))

@@ -9,12 +9,12 @@ from numpy.polynomial.hermite_e import hermevander3d
 
 from centerwise.models.frailty import FrailtyModel
 from centerwise.posterior.mixture import Mixture
-from centerwise.posterior.predictive import TOLERANCE, CorrelatedPosterior, Predictive
+from centerwise.posterior.predictive import FEW_CENTERS, TOLERANCE, CorrelatedPosterior, Predictive
 from centerwise.posterior.quadrature import standard_rule
 
 _DEGREES = [2, 2, 2]
 _LARGEST_CHANGE = 0.3
-"""In the log-likelihood, as a posterior standard deviation. Up to it, a range is good to about 0.2%."""
+"""In the log-likelihood, as a posterior standard deviation."""
 
 
 class Nearby:
@@ -41,7 +41,8 @@ class Nearby:
         known, weights = self._known, self._known.rule.weights
         gain, shift, widening = (self._interpolation @ (self._evaluate(model) - self._base)).T
         gain -= weights @ gain
-        if weights @ gain**2 > _LARGEST_CHANGE**2:
+        lost_one_of_few = model.informative_centers < known.informative_centers <= FEW_CENTERS
+        if lost_one_of_few or weights @ gain**2 > _LARGEST_CHANGE**2:
             return CorrelatedPosterior(model).predictive().new_center()
         weights = weights * np.exp(gain)
         variance = known.log_hr_variance * np.exp(widening) + known.covariance[:, 1, 1]

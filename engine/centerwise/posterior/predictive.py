@@ -19,7 +19,10 @@ from centerwise.posterior.mixture import Mixture
 from centerwise.posterior.priors import EXPONENTIAL, Prior
 from centerwise.posterior.quadrature import Quadrature, adapt, gauss_hermite
 
-_COARSE, _FINE, _FINE_WITH_FEW_CENTERS = 5, 9, 17  # nodes on each axis
+FEW_CENTERS = 10
+"""With no more informative centers than this, the posterior is far from normal in any coordinates."""
+
+_COARSE, _FINE, _FINE_WITH_FEW_CENTERS = 5, 9, 25  # nodes on each axis
 TOLERANCE = 1e-5
 """Of each evaluation of the model: see `Laplace.at`."""
 
@@ -131,7 +134,7 @@ class CorrelatedPosterior:
         return logs + criteria
 
     def coarse(self) -> Predictive:
-        """Find where the posterior is. The range that this gives is good to about 2%."""
+        """Find where the posterior is. The range that this gives is good to about 2%, or 10% with few centers."""
         self._with_centers = False
         baseline, slope = self._model.moment_estimate()
         stretched = np.log1p(np.array([baseline + self._average**2 * slope, slope]) / self._knee)
@@ -148,7 +151,7 @@ class CorrelatedPosterior:
     def fine(self, coarse: Predictive, *, with_centers: bool = False) -> Predictive:
         """The final quadrature, if asked with the centers' own effects."""
         self._with_centers = with_centers
-        order = _FINE if self._model.informative_centers > 5 else _FINE_WITH_FEW_CENTERS
+        order = _FINE if self._model.informative_centers > FEW_CENTERS else _FINE_WITH_FEW_CENTERS
         rule = gauss_hermite(self._log_density, coarse.rule.mean, coarse.rule.covariance, order)
         return Predictive(rule, *self._last)
 

@@ -11,7 +11,7 @@ from centerwise.performance.assessment import Assessment
 from centerwise.report.blocks import Answer, Block, Chart, Stat, Tone
 from centerwise.report.performance_centers import scales
 from centerwise.report.prose import series
-from centerwise.report.verdict import direction
+from centerwise.report.verdict import direction, objection
 from centerwise.report.wording import center_text, hazard_ratio, side
 
 _BLENDED = "blend its own patients with what the other centers show."
@@ -23,6 +23,8 @@ def _headline(result: Validation, sides: list[int], name: str) -> tuple[str, Ton
     if result.wording.treatment:
         clear = len(sides) - sides.count(0)
         return f"At {name}, the arms {'differ' if clear else 'do not clearly differ'}.", "neutral"
+    if objection(result):
+        return f"At {name}, as in the whole trial, these ratios cannot say that the index works.", "caution"
     if against := sides.count(-1):
         return f"At {name}, the index runs the other way{which.format(against)}.", "bad"
     if held := sides.count(1):

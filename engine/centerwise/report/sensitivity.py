@@ -22,7 +22,7 @@ def _changes(each: TermSensitivity) -> list[str]:
     """The changes that move the range at a new center across 1."""
     main = _side(each.assumptions[0])
     changes = [f"under “{variant.name}”" for variant in each.assumptions if _side(variant) != main]
-    centers = [variant.name for variant in each.without if _side(variant) != main]
+    centers = [variant.name for variant in each.without if _side(variant) not in (main, None)]
     if len(centers) > _MOST_NAMED:
         changes.append(f"in {len(centers):,} of the {len(each.without):,} analyses that leave out one center")
     elif centers:
@@ -53,13 +53,28 @@ def _stats(result: Sensitivity) -> list[Stat]:
 
 def _answer(result: Sensitivity) -> Answer:
     details, sides, changed = [], [_side(each.assumptions[0]) for each in result.terms], False
+    indispensable = dict.fromkeys(
+        center_text(variant.name)
+        for each in result.terms
+        for variant in each.without
+        if not variant.new_center
+    )
     for each, main in zip(result.terms, sides, strict=True):
         now = {1: "lies above", -1: "lies below"}.get(main or 0, "includes")
         changes = _changes(each)
-        how = f", but not {'; nor '.join(changes)}" if changes else " under every change tried"
+        how = (
+            f", but not {'; nor '.join(changes)}"
+            if changes
+            else " under every change that left an estimate"
+            if indispensable
+            else " under every change tried"
+        )
         details.append(f"For “{each.term.name}” the range at a new center {now} 1{how}.")
         changed |= bool(changes)
-    # A conclusion that stands is good news only if it is that the index holds.
+    if indispensable:
+        details.append(f"Without {series(indispensable, 'or')}, too little is left for an estimate.")
+    # A conclusion that stands is good news only if it is that the index holds. With several comparisons that
+    # also takes the right order, which Across centers judges.
     holds = all(
         main and main == (each.term.expected_sign or main)
         for each, main in zip(result.terms, sides, strict=True)
@@ -67,12 +82,17 @@ def _answer(result: Sensitivity) -> Answer:
     tone: Tone = "neutral"
     if changed:
         headline, tone = "The conclusion depends on an assumption or on a single center.", "caution"
+    elif indispensable:
+        headline, tone = "The conclusion rests on so few centers that not all can be spared.", "caution"
     elif not result.terms:
         headline = "The models are compared below. Other priors, and leaving out each center, come next."
     elif len(result.terms[-1].without) < len(result.center_labels):
         headline = "So far, nothing changes the conclusion."
     elif holds:
-        headline, tone = "The conclusion stands under other priors and without any one center.", "good"
+        headline, tone = (
+            "The conclusion stands under other priors and without any one center.",
+            "good" if len(sides) == 1 else "neutral",
+        )
     elif any(sides):
         headline = "No other prior, and no one center, changes the conclusion."
     else:

@@ -45,13 +45,24 @@ def _misplaced(result: Validation) -> list[tuple[int, int]]:
     return out_of_order(result.terms, result.fit.coefficients, result.fit.covariance)
 
 
-def _headline(result: Validation) -> tuple[str, Tone]:
-    findings = [_finding(term, new) for term, new in zip(result.terms, result.new_center, strict=True)]
-    texts = _TREATMENT if result.wording.treatment else _INDEX
+def _findings(result: Validation) -> list[Finding]:
+    return [_finding(term, new) for term, new in zip(result.terms, result.new_center, strict=True)]
+
+
+def objection(result: Validation) -> str | None:
+    """Why the hazard ratios can carry no verdict, across centers or at any one."""
+    findings = _findings(result)
     if "reversed" not in findings and set(findings) != {"unclear"} and _misplaced(result):
-        return "The groups differ, but not in the order of the index.", "caution"
+        return "The groups differ, but not in the order of the index."
     if result.details and (result.details.straight_share < 0.5 or result.details.extreme_share > 0.5):
-        return "One hazard ratio does not describe this index. Compare groups instead.", "caution"
+        return "One hazard ratio does not describe this index. Compare groups instead."
+    return None
+
+
+def _headline(result: Validation) -> tuple[str, Tone]:
+    if reason := objection(result):
+        return reason, "caution"
+    findings, texts = _findings(result), _TREATMENT if result.wording.treatment else _INDEX
     if len(set(findings)) == 1:
         return texts[findings[0]]
     of = f"of its {len(findings)} comparisons"

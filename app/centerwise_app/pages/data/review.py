@@ -29,7 +29,7 @@ MOST_PROBLEMS = 10
 
 def layout() -> Component:
     """Where the description of the cohort stands."""
-    return html.Div(html.Div(className="skeleton"), id="data-review", className="panel-body")
+    return html.Div(ui.skeleton(), id="data-review", className="panel-body")
 
 
 @ui.study_callback(
@@ -87,8 +87,8 @@ def _still_suggested(study: ui.Study, values: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _groups_after(study: ui.Study, spec: CohortSpec) -> dict[str, GroupSpec]:
-    """Cutpoints belong to one index, and times of interest to one time scale."""
+def _groups_after(study: ui.Study, spec: CohortSpec) -> dict[str, Any]:
+    """Cutpoints and published risks belong to one index, and times of interest to one time scale."""
 
     def scales(cohort: CohortSpec) -> tuple[Any, Any]:
         index, outcome = cohort.index, cohort.outcome
@@ -98,12 +98,9 @@ def _groups_after(study: ui.Study, spec: CohortSpec) -> dict[str, GroupSpec]:
     before = study.specification.cohort
     if before is None or scales(before) == scales(spec):
         return {}
-    is_same_index = scales(before)[0] == scales(spec)[0]
-    return {
-        "groups": study.specification.groups.model_copy(update={"times": ()})
-        if is_same_index
-        else GroupSpec()
-    }
+    if scales(before)[0] == scales(spec)[0]:
+        return {"groups": study.specification.groups.model_copy(update={"times": ()})}
+    return {"groups": GroupSpec(), "performance": study.specification.performance.for_another_index()}
 
 
 def _obstacle(error: CenterwiseError) -> Any:

@@ -48,6 +48,7 @@ def deletable(study: ui.Study, unwanted: Sequence[str]) -> list[str]:
     """The unwanted columns that no page of the study uses."""
     specification, columns = study.specification, Columns(study.table())
     used = ["PARAMCD", *specification.development.columns]
+    used += filter(None, (specification.performance.risk, specification.performance.compare))
     if cohort := specification.cohort:
         used += [
             *cohort.columns,

@@ -1,29 +1,19 @@
-"""The queued work of developing and validating a model, and how other pages find its results."""
+"""The queued work of developing a model, and how other pages find its results."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
-import pandas as pd
 from dash.development.base_component import Component
 
 from centerwise.analysis.development import plan_development, run_development, without_index
-from centerwise.analysis.external import external_validation
-from centerwise.analysis.outline import Outline, outline
 from centerwise.analysis.specification import Specification
-from centerwise.data.problems import DataProblem
-from centerwise.data.reading import read
 from centerwise.data.specification import CohortSpec
-from centerwise.development.external import External
 from centerwise.development.model import Model
 from centerwise.development.results import Development, Plan
 from centerwise.errors import InputError
-from centerwise.progress import Progress, Update
+from centerwise.progress import Progress
 from centerwise_app import ui
 from centerwise_app.jobs.job import code_version
-
-SECOND_FILE = "external"
 
 
 def patients_of(study: ui.Study) -> CohortSpec | None:
@@ -65,35 +55,3 @@ def no_model(study: ui.Study, promise: str, symbol: str) -> Component:
         text = "The data or the model's settings have changed since it was made."
         return ui.empty_state("Develop the model again", text, link, symbol=symbol)
     return ui.empty_state("Develop a model first", promise, link, symbol=symbol)
-
-
-def _within_another(study: ui.Study, request: CohortSpec | None, progress: Progress) -> Development:
-    """A partial model is no partial result of the outer job."""
-    return develop.result(study, request, lambda update: progress(Update(update.fraction, update.message)))
-
-
-@contextmanager
-def _second_table(study: ui.Study) -> Iterator[pd.DataFrame]:
-    """The Data page's remedies are for the study's own file, and must not be offered for this one."""
-    if (path := study.attachment(SECOND_FILE)) is None:
-        raise InputError("The second file has been removed.")
-    try:
-        yield read(path)
-    except DataProblem as error:
-        advice = " Correct this in the second file, and then add it again." * bool(error.remedies)
-        raise InputError(error.cause + advice) from None
-
-
-@ui.job("development-second", attachments=(SECOND_FILE,))
-def second_file(study: ui.Study, request: None, progress: Progress) -> Outline:
-    with _second_table(study) as table:
-        return outline(table)
-
-
-@ui.job("development-external", uses=("development", "external"), attachments=(SECOND_FILE,))
-def external(study: ui.Study, request: CohortSpec | None, progress: Progress) -> External:
-    if study.specification.external is None:
-        raise InputError("Say which columns of the second file hold the time and the event.")
-    model = _within_another(study, request, progress).model
-    with _second_table(study) as table:
-        return external_validation(model, table, study.specification.external)

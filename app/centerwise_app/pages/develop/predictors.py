@@ -10,12 +10,11 @@ from dash import ALL, Input, Output, State, html
 from dash.development.base_component import Component
 
 from centerwise.analysis.outline import Offered, outline
-from centerwise.data.numerals import typed_number
 from centerwise.development.specification import DevelopmentSpec, PredictorSpec
 from centerwise.errors import InputError
 from centerwise.formatting import plain
 from centerwise_app import ui
-from centerwise_app.pages.develop.typed import typed_numbers
+from centerwise_app.components.typed import boxed_number, typed_numbers
 
 SHAPES = {
     "linear": "Straight line",
@@ -226,7 +225,7 @@ def read(
     given = dict(zip(FIELDS, values, strict=True))
     names = [name for name in given["predictors"] if name not in given["components"]]
     held = _held(ids, shapes, knots)
-    group = {"columns": given["components"], "count": int(typed_number(str(given["count"])) or 1)}
+    group = {"columns": given["components"], "count": int(boxed_number(given["count"]) or 1)}
     return {
         "predictors": [
             {"column": name, "keep": name in given["keep"]}

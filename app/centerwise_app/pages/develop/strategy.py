@@ -6,10 +6,10 @@ import dash_mantine_components as dmc
 from dash import Input, Output
 from dash.development.base_component import Component
 
-from centerwise.data.numerals import typed_number
 from centerwise.development.specification import SelectionSpec, ValidationSpec
 from centerwise.options import stated, take
 from centerwise_app import ui
+from centerwise_app.components.typed import boxed_number
 
 DIRECTIONS = {
     "none": "None: keep every term",
@@ -124,7 +124,7 @@ ui.callback(
 def read(*values: Any) -> dict[str, Any]:
     """The fields of the specification that the card states. An empty box keeps its default."""
     given = dict(zip((*NUMBERS, *CHOICES, *SWITCHES), values, strict=True))
-    given |= {name: typed_number(str(given[name])) for name in NUMBERS}
+    given |= {name: boxed_number(given[name]) for name in NUMBERS}
     given["holdout"] = round(given["holdout"] / 100, 12) if given["holdout"] else None
     given = stated(given)
     parts = {

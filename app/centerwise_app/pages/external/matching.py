@@ -1,47 +1,39 @@
-"""External validation: the frozen model on a second file, whose columns the user matches to the model's."""
+"""The form that matches a second file's columns and values to the model's."""
 
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, MATCH, Input, Output, State, dcc, html
+from dash import ALL, MATCH, Input, Output, State, html
 from dash.development.base_component import Component
 
 from centerwise.analysis.outline import Offered, Outline
 from centerwise.data.keywords import checked
-from centerwise.data.numerals import typed_number
 from centerwise.data.specification import CohortSpec
 from centerwise.data.timeline import YEAR
-from centerwise.development.external import External
 from centerwise.development.intervals import spelled_intervals
 from centerwise.development.model import Model
 from centerwise.development.predictor import Predictor
 from centerwise.development.specification import ExternalSpec, SourceSpec
 from centerwise.errors import InputError
 from centerwise.formatting import plain
-from centerwise.report.blocks import Section
-from centerwise.report.development_external import external_sections
-from centerwise.report.prose import series
 from centerwise_app import ui
-from centerwise_app.pages.develop.jobs import (
-    SECOND_FILE,
-    external,
-    model_file,
-    model_in,
-    no_model,
-    patients_of,
-    second_file,
-)
-from centerwise_app.pages.develop.typed import typed_numbers
+from centerwise_app.components.typed import boxed_number, typed_numbers
+from centerwise_app.pages.develop.jobs import model_file, model_in, patients_of
+from centerwise_app.pages.external.jobs import second_file
 
 SIDES = {"higher": "The higher level", "lower": "The lower level"}
-GBSG = "686 node-positive patients, whose event is recurrence or death."
 
 
 def _part(part: Any, column: Any = "", value: Any = "") -> dict[str, Any]:
     return {"type": "external", "part": part, "column": column, "value": value}
 
 
-def _ask(study: ui.Study, values: list[Any], ids: list[dict[str, str]]) -> CohortSpec | None:
+_EVERYTHING = _part(ALL, ALL, ALL)
+INPUTS: list[Input | State] = [Input(_EVERYTHING, "value"), State(_EVERYTHING, "id")]
+
+
+def ask(study: ui.Study, values: list[Any], ids: list[dict[str, str]]) -> CohortSpec | None:
+    """Save what the form says, from the values of `INPUTS`."""
     given = {
         (each["part"], each["column"], each["value"]): value for each, value in zip(ids, values, strict=True)
     }
@@ -70,7 +62,7 @@ def _ask(study: ui.Study, values: list[Any], ids: list[dict[str, str]]) -> Cohor
                 "levels": own.get("levels", ()),
                 "upper_inclusive": own.get("side") == "lower",
                 "recode": [(old, new) for old, new in recode if new not in (None, old)],
-                "factor": typed_number(str(own.get("factor"))) or 1,
+                "factor": 1 if (factor := boxed_number(own.get("factor"))) is None else factor,
             }
         )
     study.update(external=checked(ExternalSpec, cohort={"outcome": outcome}, sources=sources))
@@ -196,44 +188,8 @@ def _follow_event(study: ui.Study, event: str) -> list[Any]:
     return [values, values, list(second.events.get(event, ())) if second else [], []]
 
 
-@ui.study_callback(Input("external-remove", "n_clicks"), prevent_initial_call=True)
-def _remove(study: ui.Study, _: int) -> None:
-    study.detach(SECOND_FILE)
-    study.update(external=None)
-    ui.reload_page()
-
-
-@ui.study_callback(Input("external-example", "n_clicks"), prevent_initial_call=True)
-def _use_example(study: ui.Study, _: int) -> None:
-    study.attach_example(SECOND_FILE, "gbsg")
-    ui.reload_page()
-
-
-def _present(result: External, report: str) -> list[Section | Component]:
-    return [
-        *external_sections(result),
-        html.Div(ui.link_button("Write the report", report), className="develop-onward"),
-    ]
-
-
-_EVERYTHING = _part(ALL, ALL, ALL)
-READING = ui.JobPanel(second_file, lambda _: ())
-RESULTS = ui.JobPanel(
-    external,
-    _present,
-    ask=_ask,
-    inputs=[Input(_EVERYTHING, "value"), State(_EVERYTHING, "id")],
-    view=[State("external-report", "data")],
-)
-
-
-@ui.study_callback(READING.finished, prevent_initial_call=True)
-def _once_read(study: ui.Study, finished: str | None) -> None:
-    if finished:
-        ui.reload_page()
-
-
-def _form(second: Outline, model: Model, saved: ExternalSpec | None) -> list[Component]:
+def form(second: Outline, model: Model, saved: ExternalSpec | None) -> list[Component]:
+    """The outcome and the columns that still need a choice, over a fold with the others."""
     sources = [_source(predictor, second, saved) for predictor in model.inputs]
     settled = [each for each in sources if _is_settled(each)]
     wanting = [each for each in sources if not _is_settled(each)]
@@ -253,53 +209,3 @@ def _is_settled(source: Any) -> bool:
     """Whether its column is chosen, and every control on how to read that column is filled in."""
     select, coding = source.children
     return all(control.value for control in (select, *coding.children))
-
-
-def _drop_zone(study: ui.Study, model: Model) -> list[Component]:
-    needed = series(each.name for each in model.inputs)
-    hint = (
-        f"It needs a time, an event and the predictors, which may be named and coded differently: {needed}."
-    )
-    parts = [ui.attachment_upload(study, SECOND_FILE, "Drop a file of other patients here", hint)]
-    if study.writable and _is_rotterdam(study):
-        button = dmc.Button("Use the German trial (gbsg)", id="external-example")
-        parts.append(html.Div([button, html.Span(GBSG, className="muted")], className="develop-onward"))
-    return parts
-
-
-def _is_rotterdam(study: ui.Study) -> bool:
-    return bool(study.example and study.example.key == "rotterdam")
-
-
-def layout(study: ui.Study) -> Any:
-    """The drop zone, or the file's form and results."""
-    if (path := model_file(study)) is None:
-        return no_model(study, "It is then tested here on other patients, with nothing refitted.", "external")
-    model, held = model_in(path), study.record.attachments.get(SECOND_FILE)
-    if not model.terms.terms:
-        return ui.empty_state(
-            "Selection kept no predictor", "So there is no score to test.", symbol="external"
-        )
-    if held is None:
-        return _drop_zone(study, model)
-    remove = dmc.Button(
-        "Remove this file", id="external-remove", variant="default", size="xs", disabled=not study.writable
-    )
-    about = [html.Span(GBSG, className="muted")] * (_is_rotterdam(study) and held.filename == "gbsg.csv")
-    name = html.Div([html.Strong(held.filename), *about, remove], className="external-file")
-    if (second := second_file.cached(study)) is None:
-        return [ui.controls(name), READING.layout()]
-    return [
-        dcc.Store(id="external-report", data=ui.page_address(study, "report")),
-        ui.controls(name, *_form(second, model, study.specification.external)),
-        RESULTS.layout(),
-    ]
-
-
-PAGE = ui.Page(
-    "external",
-    "External validation",
-    "Test the model you developed, as it stands, on patients from somewhere else.",
-    55,
-    layout,
-)

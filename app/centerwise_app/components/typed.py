@@ -1,9 +1,14 @@
-"""A list of numbers as people type it."""
+"""Numbers as people type them into a page's boxes."""
 
 import re
 
 from centerwise.data.numerals import typed_number
 from centerwise.errors import InputError
+
+
+def boxed_number(value: object) -> float | None:
+    """The value of a number box, which holds text while it is empty or half typed."""
+    return typed_number(str(value))
 
 
 def typed_numbers(text: str | None, what: str) -> tuple[float, ...]:
