@@ -138,6 +138,7 @@ def test_a_thinly_followed_horizon_is_flagged(table):
         ({"risk": "risk", **ALLARD}, "one source only"),
         ({**ALLARD, "cutpoints": [1]}, "2 risk groups .* but 4 published rates"),
         ({**ALLARD, "group_rates": [68, 55, 32, 19]}, "between 0 and 1"),
+        ({**ALLARD, "group_labels": ["a", "b", "c", "d"]}, "were given for the groups a; b"),
         ({"baseline_survival": 80, "horizon": 2}, "between 0 and 1"),
         ({"baseline_survival": 0.8, "horizon": 2, "index": "age"}, "most patients a risk of 100%"),
         ({"pooling": "fixed"}, "pooling"),

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import ndtr
-from scipy.stats import chi2
+from scipy.special import ndtr, softmax
+from scipy.stats import chi2, qmc
 
 from centerwise.errors import FitError
 from centerwise.models.frailty import diagonal_factor
@@ -154,6 +154,19 @@ def test_the_new_center_range_equals_an_average_over_draws_from_the_prior(center
         assert [weights @ ndtr((end - mean) / np.sqrt(spread)) for end in ends] == pytest.approx(
             [0.025, 0.975], abs=2e-3
         )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_range_is_accurate_where_two_centers_of_many_hold_most_patients(seed):
+    table = simulated_trial(seed, 1300, 160)
+    model = model_of(table.assign(center=np.where(table.center < 14, table.center, 14 + table.center % 2)))
+    ends = np.log(CorrelatedPosterior(model).predictive().new_center().ratio().interval)
+    uniform = qmc.Sobol(3, seed=0).random(2**14)
+    (baseline, slope), rho = np.sqrt(-0.5 * np.log(uniform[:, :2].T)), 2 * uniform[:, 2] - 1
+    factors = np.array([[baseline, 0 * rho], [rho * slope, slope * np.sqrt(1 - rho**2)]]).transpose(2, 0, 1)
+    logs, beta, variance = model.at_each(factors, 1e-4)
+    shares = [softmax(logs) @ ndtr((end - beta) / np.sqrt(variance + slope**2)) for end in ends]
+    assert shares == pytest.approx([0.025, 0.975], abs=1e-3)
 
 
 def test_boundary_tests_are_mixtures_of_chi_squares():

@@ -20,7 +20,7 @@ from centerwise.posterior.priors import EXPONENTIAL, Prior
 from centerwise.posterior.quadrature import Quadrature, adapt, gauss_hermite
 
 FEW_CENTERS = 10
-"""With no more informative centers than this, the posterior is far from normal in any coordinates."""
+"""Where no more centers than this hold the information, the posterior is far from normal in any coordinates."""
 
 _COARSE, _FINE, _FINE_WITH_FEW_CENTERS = 5, 9, 25  # nodes on each axis
 TOLERANCE = 1e-5
@@ -89,6 +89,8 @@ class CorrelatedPosterior:
         self._average = information[0, 1] / information[0, 0]
         self._knee = model.knee[0] / np.array([1, information[1, 1] / information[0, 0] - self._average**2])
         self._width = model.width[0]
+        # Kish's effective number: two large centers beside many tiny ones are little more than two.
+        self._centers = min(model.informative_centers, information[0, 0] * model.knee[0])
         self._with_centers = False
 
     def covariances(self, points: Array) -> tuple[Array, Array]:
@@ -151,7 +153,7 @@ class CorrelatedPosterior:
     def fine(self, coarse: Predictive, *, with_centers: bool = False) -> Predictive:
         """The final quadrature, if asked with the centers' own effects."""
         self._with_centers = with_centers
-        order = _FINE if self._model.informative_centers > FEW_CENTERS else _FINE_WITH_FEW_CENTERS
+        order = _FINE if self._centers > FEW_CENTERS else _FINE_WITH_FEW_CENTERS
         rule = gauss_hermite(self._log_density, coarse.rule.mean, coarse.rule.covariance, order)
         return Predictive(rule, *self._last)
 
