@@ -22,7 +22,7 @@ from centerwise.posterior.quadrature import Quadrature, adapt, gauss_hermite
 FEW_CENTERS = 10
 """Where no more centers than this hold the information, the posterior is far from normal in any coordinates."""
 
-_COARSE, _FINE, _FINE_WITH_FEW_CENTERS = 5, 9, 25  # nodes on each axis
+_COARSE, _FINE, _FINE_WITH_FEW_CENTERS = 5, 9, 32  # nodes on each axis
 TOLERANCE = 1e-5
 """Of each evaluation of the model: see `Laplace.at`."""
 
