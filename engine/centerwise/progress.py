@@ -5,14 +5,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-
-# glibc keeps twice the largest block yet freed, up to 32 MB, and gives the rest back: see mallopt(3). Freeing
-# one that large spares each resample of a large cohort fetching its arrays afresh, a third of its time.
-_KEPT_BLOCK = 32 * 2**20 - 2**13
 
 
 @dataclass(frozen=True)
@@ -49,11 +46,20 @@ class Ticker:
             self._due = time.monotonic() + 0.1
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """Spare each resample of a large cohort fetching its arrays afresh, at a third of its time.
+
+    glibc keeps twice the largest block yet freed, counting those up to 32 MB, and gives back the rest: mallopt(3).
+    """
+    bytes(32 * 2**20 - 2**13)
+
+
 def in_threads(
     work: Callable[[Item], Outcome], items: Iterable[Item], workers: int | None = None
 ) -> Iterator[Outcome]:
     """Yield `work(item)` in the order of the items. Leaving the loop drops the work not yet begun."""
-    bytes(_KEPT_BLOCK)
+    _keep_freed_memory()
     pool = ThreadPoolExecutor(workers or min(os.cpu_count() or 1, 8))
     try:
         yield from pool.map(work, items)
