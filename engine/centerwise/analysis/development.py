@@ -29,6 +29,7 @@ from centerwise.development.sample_size import sample_size
 from centerwise.development.summary import describe_model
 from centerwise.development.validation import validate_internally
 from centerwise.errors import InputError
+from centerwise.options import stated
 from centerwise.performance.calibration import check_horizon
 from centerwise.performance.follow_up import FollowUp
 from centerwise.progress import Progress, Update, silent
@@ -78,7 +79,7 @@ def develop(
     InputError, FitError
         Naming the column or term at fault.
     """
-    if specification is not None and any(value is not None for value in options.values()):
+    if specification is not None and stated(options):
         raise InputError("Give either a specification or options, not both.")
     specification = specification or development_specification(options)
     return run_development(table, specification, progress, simulated=simulated)

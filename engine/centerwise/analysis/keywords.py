@@ -1,6 +1,5 @@
 """A Specification from the flat keywords of the Python API and the command line."""
 
-from collections.abc import Iterable
 from typing import Any, get_args
 
 import pandas as pd
@@ -10,7 +9,7 @@ from centerwise.analysis.specification import Specification
 from centerwise.data.groups import GroupSpec, Preset, index_of, preset_cutpoints
 from centerwise.data.keywords import checked, cohort_spec
 from centerwise.errors import InputError
-from centerwise.options import stated, take
+from centerwise.options import several, stated, take
 from centerwise.posterior.specification import CentersSpec
 
 
@@ -34,9 +33,7 @@ def specification_from(
                 f"Cutpoints are numbers, or one of {', '.join(get_args(Preset))}; not “{cutpoints}”."
             )
         cutpoints = preset_cutpoints(index_of(cohort_of(table, built)).values, cutpoints)  # type: ignore[arg-type]
-    groups["cutpoints"] = tuple(cutpoints) if isinstance(cutpoints, Iterable) else (cutpoints,)
+    groups["cutpoints"] = several(cutpoints)
     if "levels" in groups:
-        groups["levels"] = [
-            [members] if isinstance(members, str) else members for members in groups["levels"]
-        ]
+        groups["levels"] = [several(members) for members in groups["levels"]]
     return built.model_copy(update={"groups": checked(GroupSpec, **groups)})

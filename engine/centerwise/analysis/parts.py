@@ -6,6 +6,7 @@ from typing import Literal
 from centerwise.analysis.cohorts import score_in_use
 from centerwise.analysis.specification import Specification
 from centerwise.errors import InputError
+from centerwise.options import several
 
 Part = Literal[
     "patients", "groups", "scan", "centers", "sensitivity", "performance", "development", "external"
@@ -56,7 +57,7 @@ def usual_parts(specification: Specification) -> tuple[Part, ...]:
 
 def checked_parts(parts: Iterable[str], specification: Specification) -> tuple[Part, ...]:
     """The parts in a report's order. Every report has its patients, and an external validation its model."""
-    asked = {"patients", *([parts] if isinstance(parts, str) else parts)}
+    asked = {"patients", *several(parts)}
     if unknown := sorted(asked - set(TITLES)):
         raise InputError(f"There is no part “{unknown[0]}”. The parts are {', '.join(TITLES)}.")
     chosen = tuple(

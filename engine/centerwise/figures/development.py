@@ -49,19 +49,21 @@ def _rows(labels: Sequence[str], **options: Any) -> dict[str, object]:
     )
 
 
+def _forest_labels(terms: Sequence[TermSummary]) -> list[tuple[str, ...]]:
+    """Each row's one or two lines. Only the name is shortened: a comparison short of a word can read as its reverse."""
+    names = short_labels([term.label for term in terms], LONGEST_LABEL)
+    pairs = [
+        (f"{name}:", each.between)
+        for name, term in zip(names, terms, strict=True)
+        for each in term.comparisons
+    ]
+    return [(whole,) if len(whole := " ".join(both)) <= LONGEST_LABEL else both for both in pairs]
+
+
 def forest_figure(terms: Sequence[TermSummary]) -> Figure:
     """Each term's usual hazard ratios."""
     rows = [(term.label, each) for term in terms for each in term.comparisons]
-    # Only the name is shortened: a comparison with a word missing can read as its reverse.
-    names = dict(
-        zip(
-            (term.label for term in terms),
-            short_labels([term.label for term in terms], LONGEST_LABEL),
-            strict=True,
-        )
-    )
-    pairs = [(f"{names[label]}:", each.between) for label, each in rows]
-    lines = [(" ".join(both),) if len(" ".join(both)) <= LONGEST_LABEL else both for both in pairs]
+    lines = _forest_labels(terms)
     value, low, high = np.array(
         [(each.hazard_ratio.value, *each.hazard_ratio.interval) for _, each in rows]
     ).T

@@ -38,12 +38,16 @@ class Nearby:
 
     def new_center(self, model: FrailtyModel) -> Mixture:
         """The log hazard ratio at a new center under `model`, computed in full where the posterior has moved."""
+        lost_one_of_few = model.informative_centers < self._known.informative_centers <= FEW_CENTERS
+        interpolated = None if lost_one_of_few else self._interpolated(model)
+        return interpolated or CorrelatedPosterior(model).predictive().new_center()
+
+    def _interpolated(self, model: FrailtyModel) -> Mixture | None:
         known, weights = self._known, self._known.rule.weights
         gain, shift, widening = (self._interpolation @ (self._evaluate(model) - self._base)).T
         gain -= weights @ gain
-        lost_one_of_few = model.informative_centers < known.informative_centers <= FEW_CENTERS
-        if lost_one_of_few or weights @ gain**2 > _LARGEST_CHANGE**2:
-            return CorrelatedPosterior(model).predictive().new_center()
+        if weights @ gain**2 > _LARGEST_CHANGE**2:
+            return None
         weights = weights * np.exp(gain)
         variance = known.log_hr_variance * np.exp(widening) + known.covariance[:, 1, 1]
         return Mixture(weights=weights / weights.sum(), means=known.log_hr + shift, sds=np.sqrt(variance))

@@ -59,16 +59,11 @@ def _answer(result: Sensitivity) -> Answer:
         for variant in each.without
         if not variant.new_center
     )
+    tried = "that left an estimate" if indispensable else "tried"
     for each, main in zip(result.terms, sides, strict=True):
         now = {1: "lies above", -1: "lies below"}.get(main or 0, "includes")
         changes = _changes(each)
-        how = (
-            f", but not {'; nor '.join(changes)}"
-            if changes
-            else " under every change that left an estimate"
-            if indispensable
-            else " under every change tried"
-        )
+        how = f", but not {'; nor '.join(changes)}" if changes else f" under every change {tried}"
         details.append(f"For “{each.term.name}” the range at a new center {now} 1{how}.")
         changed |= bool(changes)
     if indispensable:
@@ -89,10 +84,8 @@ def _answer(result: Sensitivity) -> Answer:
     elif len(result.terms[-1].without) < len(result.center_labels):
         headline = "So far, nothing changes the conclusion."
     elif holds:
-        headline, tone = (
-            "The conclusion stands under other priors and without any one center.",
-            "good" if len(sides) == 1 else "neutral",
-        )
+        headline = "The conclusion stands under other priors and without any one center."
+        tone = "good" if len(sides) == 1 else "neutral"
     elif any(sides):
         headline = "No other prior, and no one center, changes the conclusion."
     else:

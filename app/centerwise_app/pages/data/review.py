@@ -59,7 +59,7 @@ def _review(study: ui.Study, marked: list[str], unwanted: list[str], confirms: i
         )
         is_confirmed = bool(confirms) and "data-confirm.n_clicks" in ctx.triggered_prop_ids
         study.saving = is_settled or is_confirmed
-        study.update(cohort=spec, **_groups_after(study, spec))
+        study.update(cohort=spec, **_settings_after(study, spec))
         description = _description(study, spec)
     except CenterwiseError as error:
         return " ".join(classes), _obstacle(error), None, None
@@ -87,7 +87,7 @@ def _still_suggested(study: ui.Study, values: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _groups_after(study: ui.Study, spec: CohortSpec) -> dict[str, Any]:
+def _settings_after(study: ui.Study, spec: CohortSpec) -> dict[str, Any]:
     """Cutpoints and published risks belong to one index, and times of interest to one time scale."""
 
     def scales(cohort: CohortSpec) -> tuple[Any, Any]:
