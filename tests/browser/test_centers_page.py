@@ -103,6 +103,9 @@ def test_a_center_is_found_by_name_when_an_adjustment_costs_another_all_its_pati
     dashboard.select("Find your center", "3")
     expect(page.locator(".picked")).to_contain_text(f"It has {(table.center == 3).sum()} patients")
     expect(page.locator("[data-chart=effects-0] .textpoint")).to_have_text("3")
+    # A pick scrolls the page to its answer, which would carry off a list opened meanwhile.
+    expect(page.locator(".picked")).to_be_in_viewport()
+    page.locator(".picked").hover()  # which waits until it has stopped moving
     dashboard.select("Find your center", "0")
     expect(page.locator(".picked")).to_contain_text("No patient of center 0 is in this analysis")
 
